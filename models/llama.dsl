@@ -59,4 +59,4 @@ train Llama {
 }
 optimize vectors with AdamW(betas = (0.9, 0.95), decay = 0)
 
-shard kv, ffn, vocab over tp
+shard (kv, group), ffn, vocab over tp

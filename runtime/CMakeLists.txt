@@ -39,6 +39,7 @@ add_library(EveRuntime STATIC
   device/Mapping.cpp
   device/Region.cpp
   device/ThreadPool.cpp
+  program/Mesh.cpp
   program/Queries.cpp
   report/MetricsLog.cpp
   report/Profile.cpp

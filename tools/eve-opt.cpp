@@ -2,6 +2,7 @@
 #include "compiler/cuda/Passes.h"
 #include "compiler/driver/Pipeline.h"
 #include "compiler/passes/Passes.h"
+#include "compiler/sharding/Passes.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
@@ -11,6 +12,7 @@ int main(int argc, char **argv) {
   eve::registerDialects(registry);
   mlir::registerTransformsPasses();
   eve::registerEvePasses();
+  eve::sharding::registerShardingPasses();
   eve::cpu::registerCpuPasses();
   eve::cuda::registerCudaPasses();
   return mlir::asMainReturnCode(

@@ -1,7 +1,7 @@
 eve_add_mlir_library(EvePipeline
   Pipeline.cpp
   ProgramBuilder.cpp
-  LINK EveCpu EveCudaCodegen EvePasses EveProgram)
+  LINK EveCpu EveCudaCodegen EvePasses EveProgram EveSharding)
 
 eve_add_mlir_library(EveDriver
   CommandLine.cpp

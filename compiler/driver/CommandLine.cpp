@@ -26,9 +26,8 @@ struct Flag {
 } // namespace
 
 /// Names that are kept for what eve cannot do yet.
-static constexpr StringLiteral kReservedFlags[] = {"--config",  "--mesh",      "--zero",
-                                                   "--offload", "--recompute", "--memory",
-                                                   "--ranks",   "--report",    "--json"};
+static constexpr StringLiteral kReservedFlags[] = {"--config", "--recompute", "--memory",
+                                                   "--ranks",  "--report",    "--json"};
 
 static std::string suggest(StringRef word, ArrayRef<std::string> candidates) {
   std::optional<std::string> nearest = runtime::findNearest(word, candidates);
@@ -84,6 +83,45 @@ static Error setPrecision(CommandLine &line, StringRef precision) {
   return checkChoice("precision", precision, {"fp32", "bf16", "fp16"});
 }
 
+static Expected<int64_t> parseRanks(const Twine &what, StringRef text) {
+  constexpr int64_t kMostRanks = 65536;
+  int64_t ranks = 0;
+  if (text.trim().getAsInteger(10, ranks) || ranks < 1 || ranks > kMostRanks)
+    return createStringError(what + " takes a whole number from 1 to " + Twine(kMostRanks) +
+                             ", but was given '" + text + "'");
+  return ranks;
+}
+
+static Error setMesh(CommandLine &line, StringRef text) {
+  for (StringRef item : split(text, ',')) {
+    StringRef name = item.split('=').first.trim();
+    if (name == "dp")
+      return createStringError("--mesh takes no 'dp': the ranks that a launch has beyond ep × tp "
+                               "are data parallel, so choose their number with --nproc");
+    if (Error error = checkChoice("mesh axis", name, {"tp", "ep"}))
+      return error;
+    Expected<int64_t> ranks = parseRanks("--mesh " + name + "=N", item.split('=').second);
+    if (!ranks)
+      return ranks.takeError();
+    (name == "tp" ? line.mesh.tp : line.mesh.ep) = *ranks;
+  }
+  return Error::success();
+}
+
+static Error setZero(CommandLine &line, StringRef stage) {
+  line.mesh.zero = stage.front() - '0';
+  return checkChoice("ZeRO stage", stage, {"0", "1", "2", "3"});
+}
+
+static Error setOffload(CommandLine &line, StringRef text) {
+  for (StringRef item : split(text, ',')) {
+    if (Error error = checkChoice("kind of offload", item.trim(), {"optimizer", "params"}))
+      return error;
+    (item.trim() == "params" ? line.mesh.offloadsParameters : line.mesh.offloadsOptimizer) = true;
+  }
+  return Error::success();
+}
+
 static constexpr Flag kFlags[] = {
     {"-o", "FILE", "where to write; default: the model's name, in this folder",
      store<&CommandLine::output>},
@@ -92,6 +130,11 @@ static constexpr Flag kFlags[] = {
      store<&CommandLine::arch>},
     {"--target", "KIND", "cpu or cuda; default: cpu", setTarget},
     {"--precision", "TYPE", "of dots and attention: fp32, bf16 or fp16", setPrecision},
+    {"--mesh", "tp=N,ep=N", "split the model's shard axes over so many ranks", setMesh},
+    {"--zero", "STAGE", "share out optimizer state (1), gradients too (2), and weights (3)",
+     setZero},
+    {"--offload", "WHAT", "keep the optimizer, or optimizer,params, in the host's memory",
+     setOffload},
     {"--no-self-test", "", "leave the self-test command's kernels out of the executable",
      enable<&CommandLine::omitSelfTest>},
     {"--emit", "STAGE", "print the IR after a stage, and stop", store<&CommandLine::emitStage>},

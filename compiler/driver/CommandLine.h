@@ -21,6 +21,7 @@ struct CommandLine {
   std::string arch = "native";
   /// Unset if the target is left to choose.
   std::optional<Precision> precision;
+  MeshOptions mesh;
   std::string emitStage;
   std::string dumpFolder;
   bool omitSelfTest = false;

@@ -91,8 +91,10 @@ static LogicalResult compileModel(const CommandLine &line) {
     return failure();
 
   Precision usual = line.target == TargetKind::Cuda ? Precision::BF16 : Precision::FP32;
-  CompileOptions options{
-      .target = line.target, .arch = line.arch, .precision = line.precision.value_or(usual)};
+  CompileOptions options{.target = line.target,
+                         .arch = line.arch,
+                         .precision = line.precision.value_or(usual),
+                         .mesh = line.mesh};
   bool dumpFailed = false;
   if (!line.dumpFolder.empty()) {
     // An earlier run's dumps must not pass for those of stages that this run does not reach.
@@ -111,8 +113,11 @@ static LogicalResult compileModel(const CommandLine &line) {
     return writeIr(*module, line.output);
   }
   std::future<CompiledProbe> probe;
-  if (!line.omitSelfTest)
-    probe = std::async(compileProbe, options);
+  if (!line.omitSelfTest) {
+    CompileOptions alone = options;
+    alone.mesh = {};
+    probe = std::async(compileProbe, alone);
+  }
   FailureOr<CompiledModel> model = compile(*module, options);
   if (failed(model) || dumpFailed)
     return failure();

@@ -19,6 +19,15 @@ enum class TargetKind : uint8_t { Cpu, Cuda };
 /// In the order in which they run. The first, "import", is the frontend's and changes nothing.
 llvm::SmallVector<llvm::StringRef> getStageNames(TargetKind target);
 
+/// How a program is spread over ranks. Those that a launch has beyond `ep` × `tp` make up `dp`.
+struct MeshOptions {
+  int64_t ep = 1;
+  int64_t tp = 1;
+  int zero = 0;
+  bool offloadsOptimizer = false;
+  bool offloadsParameters = false;
+};
+
 struct CompileOptions {
   TargetKind target = TargetKind::Cpu;
   std::string arch = "native";
@@ -27,6 +36,7 @@ struct CompileOptions {
   int64_t chunkBytes = 0;
   std::function<void(llvm::StringRef stage, mlir::ModuleOp module)> afterStage;
   cpu::Exports exports;
+  MeshOptions mesh;
 };
 
 /// Runs the stages up to and including `lastStage`. Failures are reported as diagnostics.

@@ -1,6 +1,7 @@
 #include "compiler/driver/ProgramBuilder.h"
 
 #include "compiler/cuda/LibraryGemm.h"
+#include "dialects/eve/Mesh.h"
 #include "dialects/plan/PlanOps.h"
 #include "runtime/program/Abi.h"
 
@@ -44,6 +45,16 @@ static void describeOption(VariableOp variable, program::Option &option) {
   }
 }
 
+static void describeDimensions(VariableOp variable, program::Variable &described) {
+  for (AxisAttr axis : variable.getWholeOrder()) {
+    program::Dimension &dimension = *described.add_dimensions();
+    dimension.set_size(axis.getSize());
+    for (Group group : {Group::Ep, Group::Tp})
+      if (SplitAttr split = variable.getSplit(group); split && split.getWhole() == axis)
+        dimension.set_split_over(static_cast<uint32_t>(group));
+  }
+}
+
 static void describeVariable(VariableOp variable, program::Variable &described) {
   int64_t bytes = plan::ViewType::get(variable.getElement(), variable.getOrder()).getSpanBytes();
   described.set_name(variable.getSymName().str());
@@ -51,18 +62,21 @@ static void describeVariable(VariableOp variable, program::Variable &described) 
   described.set_element(convertElement(variable.getElement()));
   described.set_bytes(bytes);
   described.set_trained(variable.getGradient().has_value());
+  describeDimensions(variable, described);
   if (variable.getRole() == Role::Option)
     describeOption(variable, *described.mutable_option());
   ArrayAttr tensors = variable.getTensorsAttr();
   if (!tensors)
     return;
+  int64_t wholeBytes =
+      plan::ViewType::get(variable.getElement(), variable.getWholeOrder()).getSpanBytes();
   for (auto [number, names] : llvm::enumerate(tensors.getAsRange<ArrayAttr>())) {
     program::Tensor &tensor = *described.add_tensors();
     for (StringRef name : names.getAsValueRange<StringAttr>())
       tensor.add_names(name.str());
     for (int64_t size : variable.getShapeAttr().asArrayRef())
       tensor.add_shape(size);
-    tensor.set_offset(bytes / std::ssize(tensors) * static_cast<int64_t>(number));
+    tensor.set_offset(wholeBytes / std::ssize(tensors) * static_cast<int64_t>(number));
   }
 }
 
@@ -143,6 +157,8 @@ private:
         described.set_value(cast<StringAttr>(pair[1]).str());
       }
     }
+    program.mutable_mesh()->set_ep(getMeshSize(module, Group::Ep));
+    program.mutable_mesh()->set_tp(getMeshSize(module, Group::Tp));
     if (auto tokens = symbols.lookup<VariableOp>(abi::variable::kTokens)) {
       program.set_block_size(tokens.getOrder().back().getSize());
       program.set_batch_size(volume(tokens.getOrder().drop_back()));

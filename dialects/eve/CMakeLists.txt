@@ -18,5 +18,6 @@ eve_add_mlir_library(EveDialect
   EveDialect.cpp
   EveOps.cpp
   Folds.cpp
+  Mesh.cpp
   ResultTypes.cpp
   DEPENDS EveIncGen EveInterfacesIncGen)

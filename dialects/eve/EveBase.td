@@ -81,6 +81,25 @@ def Eve_IndexTensor : Eve_TensorOf<"isInteger(32)", "i32">;
 def Eve_KeyTensor : Eve_TensorOf<"isInteger(64)", "i64">;
 
 //===----------------------------------------------------------------------===//
+// The mesh
+//===----------------------------------------------------------------------===//
+
+// The bits are those of runtime/program/Mesh.h.
+def Eve_Group : I32BitEnumAttr<"Group", "the ranks that differ only along these axes of the mesh", [
+    I32BitEnumAttrCaseNone<"None", "none">, I32BitEnumAttrCaseBit<"Dp", 0, "dp">,
+    I32BitEnumAttrCaseBit<"Ep", 1, "ep">, I32BitEnumAttrCaseBit<"Tp", 2, "tp">]> {
+  let cppNamespace = "::eve";
+}
+
+def Eve_SplitAttr : AttrDef<Eve_Dialect, "Split"> {
+  let mnemonic = "split";
+  let summary = "An axis of which each rank holds a part";
+  let description = [{ Written `<vocab=257 as "vocab/tp"=129 over tp>`. }];
+  let parameters = (ins "AxisAttr":$whole, "AxisAttr":$local, "Group":$group);
+  let hasCustomAssemblyFormat = 1;
+}
+
+//===----------------------------------------------------------------------===//
 // Enumerations
 //===----------------------------------------------------------------------===//
 

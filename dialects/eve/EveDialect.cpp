@@ -88,6 +88,25 @@ LogicalResult AxisAttr::verify(function_ref<InFlightDiagnostic()> emitError, Str
   return success();
 }
 
+Attribute SplitAttr::parse(AsmParser &parser, Type) {
+  AxisAttr whole, local;
+  if (parser.parseLess() || parseAxis(parser, whole) || parser.parseKeyword("as") ||
+      parseAxis(parser, local) || parser.parseKeyword("over"))
+    return {};
+  FailureOr<Group> group = FieldParser<Group>::parse(parser);
+  if (failed(group) || parser.parseGreater())
+    return {};
+  return get(parser.getContext(), whole, local, *group);
+}
+
+void SplitAttr::print(AsmPrinter &printer) const {
+  printer << '<';
+  printAxis(printer, getWhole());
+  printer << " as ";
+  printAxis(printer, getLocal());
+  printer << " over " << stringifyGroup(getGroup()) << '>';
+}
+
 Attribute AxesAttr::parse(AsmParser &parser, Type) {
   SMLoc loc = parser.getCurrentLocation();
   Axes axes;

@@ -39,4 +39,13 @@ def Eve_AccumulatingOpInterface : OpInterface<"AccumulatingOpInterface"> {
   ];
 }
 
+def Eve_CollectiveOpInterface : OpInterface<"CollectiveOpInterface"> {
+  let cppNamespace = "::eve";
+  let description = [{
+    An op whose results depend on the operands of every member of a group. All ranks run one
+    program, so a pass may move or merge such ops as it does any other.
+  }];
+  let methods = [InterfaceMethod<"", "::eve::Group", "getGroup">];
+}
+
 #endif // EVE_INTERFACES_TD

@@ -1,6 +1,8 @@
 // The text form of the ops, and the verifiers of those that give a program its structure.
 #include "dialects/eve/EveOps.h"
 
+#include "dialects/eve/Mesh.h"
+
 using namespace mlir;
 
 namespace eve {
@@ -49,15 +51,61 @@ static void printElement(OpAsmPrinter &printer, Operation *, TypeAttr element, A
     printAxisList(printer, order.getValue());
 }
 
+SplitAttr VariableOp::getSplit(Group group) {
+  if (ArrayAttr splits = getSplitsAttr())
+    for (SplitAttr split : splits.getAsRange<SplitAttr>())
+      if (split.getGroup() == group)
+        return split;
+  return {};
+}
+
+Axes VariableOp::getWholeOrder() {
+  Axes order(getOrder());
+  for (Group group : {Group::Ep, Group::Tp})
+    if (SplitAttr split = getSplit(group))
+      llvm::replace(order, split.getLocal(), split.getWhole());
+  return order;
+}
+
+Group VariableOp::getReplicas() {
+  Group replicas = Group::Dp;
+  for (Group group : {Group::Ep, Group::Tp})
+    if (!getSplit(group) && getMeshSize((*this)->getParentOfType<ModuleOp>(), group) > 1)
+      replicas = replicas | group;
+  return replicas;
+}
+
+void VariableOp::split(AxisAttr axis, Group group, int64_t ranks) {
+  AxisAttr local = getLocalAxis(axis, group, ranks);
+  Axes order(getOrder());
+  llvm::replace(order, axis, local);
+  setOrder(order);
+  SmallVector<Attribute> splits(getSplitsAttr() ? getSplitsAttr().getValue()
+                                                : ArrayRef<Attribute>());
+  splits.push_back(SplitAttr::get(getContext(), axis, local, group));
+  setSplitsAttr(ArrayAttr::get(getContext(), splits));
+}
+
+LogicalResult ShardOp::verify() {
+  if (getGroup() != Group::Tp && getGroup() != Group::Ep)
+    return emitOpError("splits over 'tp' or over 'ep'");
+  if (getFactors().empty())
+    return emitOpError("needs an axis");
+  return success();
+}
+
 LogicalResult VariableOp::verify() {
+  for (Group group : {Group::Ep, Group::Tp})
+    if (SplitAttr split = getSplit(group); split && !hasAll(getOrder(), split.getLocal()))
+      return emitOpError("is split, but lacks ") << describe(split.getLocal());
   if (getGradient() && getRole() != Role::Parameter)
     return emitOpError("has a gradient, but is not a parameter");
   if (getTensors().has_value() != getShape().has_value())
     return emitOpError("needs both 'tensors' and 'shape', or neither");
   if (std::optional<ArrayRef<int64_t>> shape = getShape()) {
     int64_t elements = llvm::product_of(*shape) * static_cast<int64_t>(getTensorsAttr().size());
-    if (elements != volume(getOrder()))
-      return emitOpError("has ") << volume(getOrder()) << " elements, but its tensors have "
+    if (elements != volume(getWholeOrder()))
+      return emitOpError("has ") << volume(getWholeOrder()) << " elements, but its tensors have "
                                  << elements;
   }
   if (getRole() != Role::Option)

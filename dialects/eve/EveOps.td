@@ -26,5 +26,6 @@ include "ProgramOps.td"
 include "TensorOps.td"
 include "AttentionOps.td"
 include "ExpertOps.td"
+include "MeshOps.td"
 
 #endif // EVE_OPS_TD

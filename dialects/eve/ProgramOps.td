@@ -10,6 +10,11 @@ def Eve_VariableOp : Eve_Op<"variable", [Symbol, HasParent<"::mlir::ModuleOp">]>
     dimensions `shape`, and its element of `tensors` lists the names that it goes by. A trained
     parameter names its `gradient`, a variable of the same type and order.
 
+    `stack` lists the axes of `order` along which modules are stacked. On a mesh, `order` is what one
+    rank holds, and `splits` say of which axes it holds only a part; `tensors` and `shape` still
+    describe the whole. Each rank's gradient is a partial sum over all the ranks that hold the same
+    part, until a pass adds them up.
+
     An option is an `f32` scalar. Its `initial` value says how its flag is read: a float, an integer,
     a boolean, or a string from `choices`, which the variable holds as an index.
 
@@ -23,16 +28,26 @@ def Eve_VariableOp : Eve_Op<"variable", [Symbol, HasParent<"::mlir::ModuleOp">]>
                        Eve_AxesAttr:$order, OptionalAttr<FlatSymbolRefAttr>:$gradient,
                        OptionalAttr<TypedArrayAttrBase<StrArrayAttr, "lists of names">>:$tensors,
                        OptionalAttr<DenseI64ArrayAttr>:$shape, OptionalAttr<AnyAttr>:$initial,
-                       OptionalAttr<StrArrayAttr>:$choices, OptionalAttr<StrAttr>:$help);
+                       OptionalAttr<StrArrayAttr>:$choices, OptionalAttr<StrAttr>:$help,
+                       OptionalAttr<Eve_AxesAttr>:$stack,
+                       OptionalAttr<TypedArrayAttrBase<Eve_SplitAttr, "splits">>:$splits);
   let builders = [
     OpBuilder<(ins "::llvm::StringRef":$name, "Role":$role, "::mlir::Type":$element,
                    "::llvm::ArrayRef<AxisAttr>":$order), [{
-      build($_builder, $_state, name, role, element, order, {}, {}, {}, {}, {}, {});
+      build($_builder, $_state, name, role, element, order, {}, {}, {}, {}, {}, {}, {}, {});
     }]>
   ];
   let assemblyFormat = "$role $sym_name `:` custom<Element>($element, $order) attr-dict";
   let extraClassDeclaration = [{
     TensorType getType() { return TensorType::get(getElement(), getOrder()); }
+    /// Null unless it is split over this one axis of the mesh.
+    SplitAttr getSplit(Group group);
+    /// The order that it has on one device.
+    Axes getWholeOrder();
+    /// The ranks that hold the same part of it.
+    Group getReplicas();
+    /// Leaves each of `ranks` with its part of `axis`.
+    void split(AxisAttr axis, Group group, int64_t ranks);
   }];
   let hasVerifier = 1;
 }

@@ -134,7 +134,14 @@ LogicalResult RandomOp::inferReturnTypes(MLIRContext *context, std::optional<Loc
   Inference infer(loc, types);
   infer.requireExactly("key", op.getKey(), {});
   infer.requireExactly("stream", op.getStream(), {});
-  return infer.add(Float32Type::get(context), op.getOrder());
+  if (op.getPositions().empty())
+    return infer.add(Float32Type::get(context), op.getOrder());
+  infer.require(op.getPositions().size() == op.getOrder().size(),
+                "needs positions for each of " + describe(op.getOrder()));
+  Axes axes;
+  for (Value positions : op.getPositions())
+    axes = unite(axes, axesOf(positions));
+  return infer.add(Float32Type::get(context), axes);
 }
 
 LogicalResult MapOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc, Adaptor op,
@@ -348,6 +355,25 @@ LogicalResult GroupedDotOp::inferReturnTypes(MLIRContext *context, std::optional
 LogicalResult GroupedOuterOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
                                                Adaptor op, SmallVectorImpl<Type> &types) {
   return inferGrouped({loc, types}, op, {op.getRow()}, {op.getRow()}, axesOf(op.getEnds()));
+}
+
+LogicalResult AllReduceOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                            Adaptor op, SmallVectorImpl<Type> &types) {
+  return Inference(loc, types).add(elementOf(op.getInput()), axesOf(op.getInput()));
+}
+
+LogicalResult AllGatherOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                            Adaptor op, SmallVectorImpl<Type> &types) {
+  Inference infer(loc, types);
+  return infer.add(elementOf(op.getInput()),
+                   infer.replace("input", op.getInput(), {}, {op.getMembers()}));
+}
+
+LogicalResult ReduceScatterOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                                Adaptor op, SmallVectorImpl<Type> &types) {
+  Inference infer(loc, types);
+  return infer.add(elementOf(op.getInput()),
+                   infer.replace("input", op.getInput(), {op.getMembers()}, {}));
 }
 
 } // namespace eve

@@ -25,13 +25,17 @@ def Eve_IotaOp : Eve_TensorOp<"iota", "custom<Axis>($axis)", "{getAxis()}"> {
   let results = (outs Eve_IndexTensor:$result);
 }
 
-def Eve_RandomOp : Eve_TensorOp<"random", "$distribution $key `,` $stream `on` custom<Axes>($order)",
-                                "getOrder()"> {
+def Eve_RandomOp : Eve_TensorOp<"random", [{
+    $distribution $key `,` $stream `on` custom<Axes>($order) (`at` $positions^)?
+  }], "getPositions().empty() ? getOrder() : AxesRef()"> {
   let summary = "Counter-based random numbers";
   let description = [{
     Each element is a function of `key`, `stream` and its row-major index along `order`, so no
     layout, fusion or recomputation changes it. `key` tells runs of an entry apart, and `stream` the
     places in a model. `dialects/eve/Random.h` defines the function. `uniform` lies in [0, 1).
+
+    With `positions`, one tensor for each axis of `order`, only the elements there are drawn, and the
+    result has the axes of those tensors. That is how a rank draws its own part.
 
     ```mlir
     %w = eve.random normal %key, %stream on [vocab=256, embd=64]
@@ -39,7 +43,7 @@ def Eve_RandomOp : Eve_TensorOp<"random", "$distribution $key `,` $stream `on` c
     ```
   }];
   let arguments = (ins Eve_Distribution:$distribution, Eve_KeyTensor:$key, Eve_KeyTensor:$stream,
-                       Eve_AxesAttr:$order);
+                       Eve_AxesAttr:$order, Variadic<Eve_IndexTensor>:$positions);
   let results = (outs Eve_FloatTensor:$result);
 }
 

@@ -60,6 +60,10 @@ public:
   }
   virtual void run(std::string_view entry) = 0;
 
+  /// Whether the micro-steps from now on are the last of their step, and so sum gradients over
+  /// ranks.
+  virtual void setLastMicroStep(bool isLast) {}
+
   /// Empty unless the device was asked to profile.
   virtual std::vector<KernelTime> getProfile() const { return {}; }
 

@@ -16,6 +16,9 @@ inline constexpr int64_t kAlignment = 64;
 /// The same on a card, where cuBLASLt's fastest kernels ask for it.
 inline constexpr int64_t kCudaAlignment = 256;
 
+/// ZeRO's shares are whole multiples of this many elements, so that each is aligned on any target.
+inline constexpr int64_t kShareUnit = 64;
+
 /// What a model's object file defines.
 namespace symbol {
 inline constexpr std::string_view kProgram = "eve_program";            // const char[]
@@ -52,6 +55,10 @@ inline constexpr std::string_view kShare = "input.share";
 inline constexpr std::string_view kKey = "input.key";
 /// f32: the step that the schedule sees, from 1.
 inline constexpr std::string_view kStep = "input.step";
+/// i32: this rank's position along an axis of the mesh, if the program is split over it. A device
+/// sets them when it is made.
+inline constexpr std::string_view kTensorRank = "input.rank.tp";
+inline constexpr std::string_view kExpertRank = "input.rank.ep";
 inline constexpr std::string_view kPrompt = "input.prompt";     // i32 [pos]
 inline constexpr std::string_view kPosition = "input.position"; // i32
 

@@ -245,7 +245,7 @@ private:
     Value stream = ConstantOp::create(b, b.getI64IntegerAttr(static_cast<int64_t>(dice.bits())));
     Value x = recent();
     return {b.mul(x, RandomOp::create(b, dice.oneOf({Distribution::Uniform, Distribution::Normal}),
-                                      key, stream, dice.someOf(axesOf(x), 85)))};
+                                      key, stream, dice.someOf(axesOf(x), 85), {}))};
   }
 
   Values unary() {

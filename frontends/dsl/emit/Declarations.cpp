@@ -4,14 +4,14 @@
 
 namespace eve::dsl {
 
-/// [[axis, mesh axis], ...]
-constexpr llvm::StringLiteral kShardsAttr = "eve.shards";
-
 static void declareParameter(Program &program, const Parameter &parameter) {
   mlir::Builder builder(program.module);
   auto declare = [&](StringRef name, Role role) {
-    return program.declare(name, role, builder.getF32Type(), parameter.getOrder(),
-                           parameter.origin);
+    VariableOp variable =
+        program.declare(name, role, builder.getF32Type(), parameter.getOrder(), parameter.origin);
+    if (!parameter.getStackAxes().empty())
+      variable.setStackAttr(builder.getAttr<AxesAttr>(parameter.getStackAxes()));
+    return variable;
   };
   VariableOp variable =
       declare(parameter.variable, parameter.isTrained ? Role::Parameter : Role::State);
@@ -66,17 +66,22 @@ static void describeModel(Program &program) {
   const Declarations &declarations = program.evaluator.declarations;
   mlir::ModuleOp module = program.module;
   mlir::Builder builder(module);
-  SmallVector<mlir::Attribute> consts, shards;
+  SmallVector<mlir::Attribute> consts;
   for (const auto &[name, value] : declarations.consts)
     consts.push_back(builder.getStrArrayAttr({name, toText(value)}));
-  for (auto [axis, mesh] : declarations.shards)
-    shards.push_back(builder.getArrayAttr({axis, builder.getStringAttr(mesh)}));
   module->setAttr(module_attr::kName, builder.getStringAttr(program.model.definition->name.text()));
   module->setAttr(module_attr::kDescription, builder.getStringAttr(declarations.description));
   module->setAttr(module_attr::kConsts, builder.getArrayAttr(consts));
   module->setAttr(module_attr::kVocabSize, builder.getI64IntegerAttr(findVocabSize(program)));
-  if (!shards.empty())
-    module->setAttr(kShardsAttr, builder.getArrayAttr(shards));
+}
+
+static void declareShards(Program &program) {
+  auto builder = mlir::OpBuilder::atBlockBegin(program.module.getBody());
+  for (const ShardRule &rule : program.evaluator.declarations.shardRules) {
+    program.trace.here = rule.span;
+    ShardOp::create(builder, program.trace.getLocation(builder.getContext()), rule.factors,
+                    rule.group);
+  }
 }
 
 void emitDeclarations(Program &program) {
@@ -86,6 +91,7 @@ void emitDeclarations(Program &program) {
        llvm::concat<Parameter *>(program.parameters, program.optimizerState))
     declareParameter(program, *parameter);
   describeModel(program);
+  declareShards(program);
 }
 
 } // namespace eve::dsl

@@ -75,7 +75,7 @@ Tensor Emitter::random(Distribution distribution, AxesRef axes) {
   Tensor key = load(abi::variable::kKey, i64);
   Tensor stream = create<ConstantOp>(
       builder.getIntegerAttr(i64, static_cast<int64_t>(llvm::xxh3_64bits(place))));
-  return create<RandomOp>(distribution, key, stream, unite(ambient, axes));
+  return create<RandomOp>(distribution, key, stream, unite(ambient, axes), mlir::ValueRange());
 }
 
 AxisAttr Emitter::merge(AxesRef group) {

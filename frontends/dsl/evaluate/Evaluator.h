@@ -8,14 +8,19 @@
 
 namespace eve::dsl {
 
+struct ShardRule {
+  Axes factors;
+  Group group;
+  Span span;
+};
+
 /// What the files of a model declare at their top.
 struct Declarations {
   std::string description;
   llvm::MapVector<StringRef, Value> consts;
   llvm::MapVector<StringRef, Option *> options;
   std::vector<OptimizeRule> optimizeRules;
-  /// The mesh axis that each sharded axis is cut over.
-  llvm::MapVector<AxisAttr, StringRef> shards;
+  std::vector<ShardRule> shardRules;
   const stmt::Train *train = nullptr;
   Span trainKeyword;
   Scope *trainScope = nullptr;

@@ -171,10 +171,16 @@ void Evaluator::run(const stmt::Shard &node, Span, Scope &scope) {
   if (mesh != "tp" && mesh != "ep")
     trace.fail(node.mesh, "a model is sharded over 'tp' or 'ep', not " + quote(mesh),
                {{"data parallelism needs no line"}});
-  for (AxisAttr axis : toAxes(trace, evaluate(*node.axes, scope))) {
-    StringRef earlier = declarations.shards.insert({axis, mesh}).first->second;
-    if (earlier != mesh)
-      trace.fail(node.axes->span, citeAxes(axis) + " is already sharded over " + quote(earlier));
+  for (const ExprPtr &axes : node.axes) {
+    ShardRule rule{toAxes(trace, evaluate(*axes, scope)), mesh == "tp" ? Group::Tp : Group::Ep,
+                   axes->span};
+    for (const ShardRule &earlier : declarations.shardRules)
+      if (earlier.group != rule.group && hasAny(earlier.factors, rule.factors))
+        trace.fail(rule.span, citeAxes(intersect(earlier.factors, rule.factors)) +
+                                  " is already sharded over " +
+                                  quote(stringifyGroup(earlier.group)));
+    if (!rule.factors.empty())
+      declarations.shardRules.push_back(rule);
   }
 }
 

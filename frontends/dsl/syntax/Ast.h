@@ -204,7 +204,8 @@ struct Optimize {
 };
 
 struct Shard {
-  ExprPtr axes;
+  /// Each is an axis, or the factors of a compound one.
+  std::vector<ExprPtr> axes;
   Span mesh;
 };
 

@@ -323,7 +323,10 @@ private:
   }
 
   void parseShard() {
-    ExprPtr axes = parseExpressions();
+    std::vector<ExprPtr> axes;
+    do
+      axes.push_back(parseExpression());
+    while (accept(","));
     expect("over");
     add(stmt::Shard{std::move(axes), expectName()});
   }

@@ -244,7 +244,7 @@ TEST(Random, NormalNumbersNearZeroKeepTheirDigits) {
   for (int64_t index : llvm::seq(i.getSize()))
     numbers.push_back(random::normal(7, 7, index));
   Value key = ConstantOp::create(p, p.getI64IntegerAttr(7));
-  outputRatio(p, RandomOp::create(p, Distribution::Normal, key, key, {i}), i, numbers);
+  outputRatio(p, RandomOp::create(p, Distribution::Normal, key, key, {i}, {}), i, numbers);
   expectCompiledToAgree(p);
 }
 

@@ -46,8 +46,10 @@ TEST(RandomPrograms, HaveEveryOpAndFunction) {
         missing.erase(stringifyFunction(map.getFunction()).str());
     });
   }
-  // Passes make these.
-  EXPECT_EQ(missing, (std::set<std::string>{"eve.attention_grad", "eve.fusion", "eve.yield"}));
+  // Passes make these, or they concern a mesh.
+  EXPECT_EQ(missing,
+            (std::set<std::string>{"eve.all_gather", "eve.all_reduce", "eve.attention_grad",
+                                   "eve.fusion", "eve.reduce_scatter", "eve.shard", "eve.yield"}));
 }
 
 } // namespace

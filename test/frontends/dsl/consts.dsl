@@ -48,7 +48,7 @@ const sqrt = 9
 const shadowed = (exp(1), sqrt(sqrt))
 
 # CHECK: eve.description = "The first line, and the second.", eve.name = "Small"
-# CHECK-SAME: eve.shards = {{\[\[}}#eve.axis<head=2>, "tp"
+# CHECK: eve.shard [head=2] over tp
 # CHECK: #eve.axis<expert=3>, "ep"
 # CHECK: eve.vocab_size = 5
 shard head over tp

@@ -1,0 +1,30 @@
+#ifndef EVE_SHARDING_PASSES_TD
+#define EVE_SHARDING_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+// The passes that spread a program over a mesh, in the order in which they run.
+
+def PartitionPass : Pass<"eve-partition", "::mlir::ModuleOp"> {
+  let summary = "Splits a program over the ranks of `tp`";
+  let description = [{
+    `eve.shard` lines say which variables are split. From there each value is *whole* on every rank,
+    *split* along one axis, or a *partial* sum, and each op runs in the way that moves the least:
+
+    - on a piece of an axis that it maps, which splits its result;
+    - on a piece of an axis that it sums, which leaves a partial result;
+    - on partial operands, if it is linear in them;
+    - or whole.
+
+    A partial sum is reduced at the last moment, by a `reduce_scatter` along the positions if it has
+    them. What lies between two products so runs on each rank's own positions. An axis that a model
+    asked to split is gathered only if an op needs it whole: a `gather` along it masks the indices
+    that another rank holds, and a `max` or `logsumexp` combines each rank's own result.
+
+    An axis that `ranks` does not divide is padded. Variables keep zeros there, and other values are
+    masked before anything sums them. The gradient of a parameter that stays whole is left partial.
+  }];
+  let options = [Option<"ranks", "ranks", "int64_t", "1", "The size of `tp`">];
+}
+
+#endif // EVE_SHARDING_PASSES_TD
