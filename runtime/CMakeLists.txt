@@ -18,6 +18,7 @@ add_library(EveRuntime STATIC
   cli/Setup.cpp
   cli/Train.cpp
   cli/TrainFlags.cpp
+  cluster/Team.cpp
   cuda/Blas.cpp
   cuda/Card.cpp
   cuda/CudaDevice.cpp

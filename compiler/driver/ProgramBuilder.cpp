@@ -250,6 +250,16 @@ private:
         *launch.add_arguments() = addresses.at(view);
     auto kernel = symbols.lookup<plan::KernelOp>(op.getKernel());
     entry.set_flops(entry.flops() + countFlops(kernel.getComputation()));
+    if (entry.name() == abi::entry::kMicroStep)
+      for (Value view : op.getOutputs())
+        noteAssignment(addresses.at(view));
+  }
+
+  void noteAssignment(const program::Address &address) {
+    if (!address.has_variable())
+      return;
+    program::Variable &variable = *program.mutable_variables(static_cast<int>(address.variable()));
+    variable.set_follows_data(variable.role() == program::Variable::STATE);
   }
 
   SymbolTable symbols;

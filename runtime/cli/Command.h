@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/cli/Arguments.h"
+#include "runtime/cluster/Team.h"
 #include "runtime/program/Abi.h"
 #include "runtime/program/Queries.h"
 #include "runtime/support/Console.h"
@@ -27,6 +28,7 @@ struct Invocation {
   const program::Program &program;
   Arguments arguments;
   Console &console;
+  Team team;
 };
 
 struct Command {

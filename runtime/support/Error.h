@@ -17,6 +17,8 @@ public:
   Error(ExitStatus status, const std::string &message) : runtime_error(message), status(status) {}
 
   ExitStatus status;
+  /// Whether all ranks have it, at the same point. Otherwise the others do not know of it.
+  bool isShared = false;
 };
 
 template <typename... Args>
@@ -36,7 +38,9 @@ decltype(auto) withContext(std::string_view context, Action &&action) {
   try {
     return std::forward<Action>(action)();
   } catch (const Error &error) {
-    throw Error(error.status, fmt::format("{}: {}", context, error.what()));
+    Error placed(error.status, fmt::format("{}: {}", context, error.what()));
+    placed.isShared = error.isShared;
+    throw std::move(placed);
   }
 }
 
