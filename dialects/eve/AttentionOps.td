@@ -55,3 +55,23 @@ def Eve_AttentionGradOp : Eve_TensorOp<"attention_grad", [{
   let results = (outs Eve_FloatTensor:$query_grad, Eve_FloatTensor:$key_grad,
                       Eve_FloatTensor:$value_grad);
 }
+
+def Eve_CachedAttentionOp : Eve_TensorOp<"cached_attention", [{
+    $query `,` $key `,` $value `at` $position $spec `scale` $scale
+  }], "getSpec().getNamedAxes()"> {
+  let summary = "Causal attention for the query at one position";
+  let description = [{
+    The `output` of `attention` at the scalar `position`. The query lacks the axis of positions.
+    Only the keys and values that it sees are read, so the others cost nothing and may hold anything.
+    It is never rounded.
+
+    ```mlir
+    %y = eve.cached_attention %q, %keys, %values at %t <pos=8, key dim=4, value dim=4, causal> scale 0.5
+        : (!eve.tensor<f32[dim=4, head=2]>, !eve.tensor<f32[dim=4, pos=8]>, !eve.tensor<f32[dim=4, pos=8]>, !eve.tensor<i32>)
+        -> !eve.tensor<f32[dim=4, head=2]>
+    ```
+  }];
+  let arguments = (ins Eve_FloatTensor:$query, Eve_FloatTensor:$key, Eve_FloatTensor:$value,
+                       Eve_IndexTensor:$position, Eve_AttentionAttr:$spec, F64Attr:$scale);
+  let results = (outs Eve_FloatTensor:$output);
+}

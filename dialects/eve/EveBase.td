@@ -111,7 +111,7 @@ class Eve_Enum<string name, string summary, list<list<string>> spellings>
 
 def Eve_Role : Eve_Enum<"Role", "what a variable is for", [
   ["Parameter", "parameter"], ["Gradient", "gradient"], ["State", "state"], ["Input", "input"],
-  ["Option", "option"], ["Output", "output"]]>;
+  ["Option", "option"], ["Output", "output"], ["Cache", "cache"]]>;
 
 def Eve_Function : Eve_Enum<"Function", "a function of single elements", [
   ["Copy", "copy"], ["StopGradient", "stop_gradient"], ["ToFloat", "to_float"], ["ToInt", "to_int"],

@@ -22,6 +22,10 @@ inline constexpr llvm::StringLiteral kName = "eve.name";               // string
 inline constexpr llvm::StringLiteral kDescription = "eve.description"; // string
 inline constexpr llvm::StringLiteral kConsts = "eve.consts";           // [[name, value], ...]
 inline constexpr llvm::StringLiteral kVocabSize = "eve.vocab_size";    // integer
+/// A dictionary with the fields of `Rows` in runtime/program/program.proto.
+inline constexpr llvm::StringLiteral kRows = "eve.rows";
+/// A string that says what keeps the model from generating with caches, and where.
+inline constexpr llvm::StringLiteral kObstacle = "eve.generation_obstacle";
 } // namespace module_attr
 
 /// Whether a tensor's elements may have this type.

@@ -15,6 +15,8 @@ def Eve_VariableOp : Eve_Op<"variable", [Symbol, HasParent<"::mlir::ModuleOp">]>
     describe the whole. Each rank's gradient is a partial sum over all the ranks that hold the same
     part, until a pass adds them up.
 
+    A cache carries what generation needs of earlier positions. It is never saved.
+
     An option is an `f32` scalar. Its `initial` value says how its flag is read: a float, an integer,
     a boolean, or a string from `choices`, which the variable holds as an index.
 

@@ -270,14 +270,17 @@ static Axes inferQueries(Inference &infer, Adaptor op) {
   infer.require(pos != spec.getKeyAxis() && pos != spec.getValueAxis(),
                 "positions need an axis of their own");
   infer.require(spec.getWindow() >= 0, "the window is negative");
-  Axes outer = infer.replace("query", op.getQuery(), {pos, spec.getKeyAxis()}, {});
+  constexpr bool kHasOneQuery = std::is_same_v<Adaptor, CachedAttentionOp::Adaptor>;
+  Axes positions = kHasOneQuery ? Axes() : Axes{pos};
+  Axes outer = infer.replace("query", op.getQuery(), unite(positions, spec.getKeyAxis()), {});
+  infer.require(!llvm::is_contained(outer, pos), "'query' has the axis of positions");
   infer.require(!llvm::is_contained(outer, spec.getValueAxis()), "'query' has the value axis");
   infer.require(hasAll(outer, infer.replace("key", op.getKey(), {pos, spec.getKeyAxis()}, {})),
                 "'key' has an axis that 'query' lacks");
   infer.require(
       hasAll(outer, infer.replace("value", op.getValue(), {pos, spec.getValueAxis()}, {})),
       "'value' has an axis that 'query' lacks");
-  return unite(outer, {pos});
+  return unite(outer, positions);
 }
 
 LogicalResult AttentionOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
@@ -301,6 +304,15 @@ LogicalResult AttentionGradOp::inferReturnTypes(MLIRContext *context, std::optio
   (void)infer.add(element, axesOf(op.getQuery()));
   (void)infer.add(element, axesOf(op.getQuery()));
   return infer.add(element, outputs);
+}
+
+LogicalResult CachedAttentionOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                                  Adaptor op, SmallVectorImpl<Type> &types) {
+  Inference infer(loc, types);
+  Axes queries = inferQueries(infer, op);
+  infer.require(op.getSpec().getCausal(), "only causal attention can be cached");
+  infer.requireExactly("position", op.getPosition(), {});
+  return infer.add(elementOf(op.getQuery()), unite(queries, {op.getSpec().getValueAxis()}));
 }
 
 LogicalResult RouteOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,

@@ -38,9 +38,20 @@ inline constexpr std::string_view kMicroStep = "micro_step";
 inline constexpr std::string_view kUpdate = "update";
 /// Sets `output.loss` to the weighted sum of the per-token loss, without the extra losses.
 inline constexpr std::string_view kEval = "eval";
-/// Sets `output.logits` for the token after `input.position` of `input.prompt`. A model that cannot
-/// generate has no such entry.
+/// Sets `output.logits` for the token after `input.position` of `input.prompt`. Only a model that
+/// can generate, but not with caches, keeps this entry.
 inline constexpr std::string_view kPredict = "predict";
+/// The same, and leaves the caches holding the prompt up to that position.
+inline constexpr std::string_view kPrefill = "prefill";
+/// The same at the cost of one position. The caches must hold those before it, as they do when they
+/// start as zeros and the position is 0.
+inline constexpr std::string_view kDecode = "decode";
+
+/// "micro_step" and "eval" may have copies such as "micro_step.512", which do the same for less
+/// if no row is longer than that. This gives the name of the original.
+constexpr std::string_view getOriginal(std::string_view name) {
+  return name.substr(0, name.find('.'));
+}
 } // namespace entry
 
 /// A program always has these variables, except that those of `predict` come and go with it.
@@ -49,6 +60,8 @@ inline constexpr std::string_view kTokens = "input.tokens";   // i32 [batch, pos
 inline constexpr std::string_view kTargets = "input.targets"; // i32 [batch, pos]
 /// f32 [batch, pos]: 0 for a target that is not scored, else 1 / the scored targets of the step.
 inline constexpr std::string_view kWeights = "input.weights";
+/// i32 [batch]: the positions of each row that are not padding. Only a model with `rows` has it.
+inline constexpr std::string_view kLengths = "input.lengths";
 /// f32: the micro-batch's share of the step, which weighs the extra losses and metrics.
 inline constexpr std::string_view kShare = "input.share";
 /// i64: keys the random numbers of one run of an entry.

@@ -7,7 +7,15 @@
 namespace eve::runtime {
 
 /// Keeps the draws made for different ends independent. Runs depend on these values.
-enum class RandomUse : uint8_t { Init = 1, MicroStep = 2, Update = 3, Windows = 4, Sampling = 5 };
+enum class RandomUse : uint8_t {
+  Init = 1,
+  MicroStep = 2,
+  Update = 3,
+  Windows = 4,
+  Sampling = 5,
+  Shuffling = 6,
+  Chances = 7
+};
 
 /// The output function of SplitMix64.
 constexpr uint64_t mixBits(uint64_t bits) {
