@@ -114,7 +114,8 @@ struct ReducePrecisionPass : impl::ReducePrecisionPassBase<ReducePrecisionPass> 
       return;
     SymbolTable variables(getOperation());
     for (EntryOp entry : getOperation().getOps<EntryOp>())
-      if (!llvm::is_contained({abi::entry::kInit, abi::entry::kInitState, abi::entry::kUpdate},
+      if (!llvm::is_contained({abi::entry::kInit, abi::entry::kInitState, abi::entry::kInitAdded,
+                               abi::entry::kInitLoaded, abi::entry::kMerge, abi::entry::kUpdate},
                               std::string_view(entry.getSymName())))
         reduce(entry, variables);
   }

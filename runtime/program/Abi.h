@@ -31,6 +31,12 @@ namespace entry {
 inline constexpr std::string_view kInit = "init";
 /// Gives state that no weights file holds, such as an optimizer's, its starting values.
 inline constexpr std::string_view kInitState = "init_state";
+/// These two follow the loading of weights, which leaves NaN where a file has nothing. The first
+/// starts what wrappers added. The second also applies the `init` rules. Either may be absent.
+inline constexpr std::string_view kInitAdded = "init_added";
+inline constexpr std::string_view kInitLoaded = "init_loaded";
+/// Folds wrappers into the weights of their bases, for an export. It may be absent.
+inline constexpr std::string_view kMerge = "merge";
 /// Adds one micro-batch's gradients, and sets `output.loss` and the metrics to its part of them.
 inline constexpr std::string_view kMicroStep = "micro_step";
 /// Sets `output.lr` and `output.grad_norm`, clips, updates the parameters and zeroes the gradients.
