@@ -11,8 +11,8 @@ namespace eve {
 static FusionOp createFusion(const FusionGroup &group, ValueRange outputs) {
   OpBuilder builder(group.place);
   Location loc = outputs.back().getLoc();
-  auto fusion =
-      FusionOp::create(builder, loc, outputs.getTypes(), group.inputs.getArrayRef(), group.rows);
+  auto fusion = FusionOp::create(builder, loc, outputs.getTypes(), group.inputs.getArrayRef(),
+                                 Value(), group.rows);
   setLayouts(fusion, SmallVector<Type>(llvm::map_range(outputs, getLayout)));
 
   Block *body = builder.createBlock(&fusion.getBodyRegion());

@@ -120,7 +120,7 @@ private:
     builder.setLoc(store.getLoc());
     ImplicitLocOpBuilder detached(store.getLoc(), store.getContext());
     AxesRef order = orderOf(value);
-    OwningOpRef<FusionOp> copy = FusionOp::create(detached, value.getType(), value,
+    OwningOpRef<FusionOp> copy = FusionOp::create(detached, value.getType(), value, Value(),
                                                   order.empty() ? order : order.drop_back());
     Block *body = detached.createBlock(&copy->getBodyRegion(), {}, value.getType(), value.getLoc());
     YieldOp::create(detached, body->getArguments());

@@ -27,4 +27,24 @@ def PartitionPass : Pass<"eve-partition", "::mlir::ModuleOp"> {
   let options = [Option<"ranks", "ranks", "int64_t", "1", "The size of `tp`">];
 }
 
+def SplitExpertsPass : Pass<"eve-split-experts", "::mlir::ModuleOp"> {
+  let summary = "Spreads stacks of experts over the ranks of `ep`";
+  let description = [{
+    Each rank has inputs of its own, and keeps its part of the variables that are stacked along the
+    axis of an `eve.shard ... over ep`. Rows that `dispatch` sorted go to their experts by an
+    `all_to_all`, stay there for as long as ops need nothing else of their rank's, and then come back.
+
+    A rank may receive every row, so the layers share their buffers: nothing that lies with the experts
+    outlasts the next layer's exchange. The backward pass sends the rows again and recomputes the
+    experts. The routing is kept.
+
+    Any other use of a split stack gathers it, and reduce-scatters its gradient. A stack's gradient is
+    thus the sum over `ep`, while the other gradients are left partial.
+
+    In the entries that set parameters and state, all ranks have the same inputs. Those are split as
+    `-eve-partition` would split them.
+  }];
+  let options = [Option<"ranks", "ranks", "int64_t", "1", "The size of `ep`">];
+}
+
 #endif // EVE_SHARDING_PASSES_TD

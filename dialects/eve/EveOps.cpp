@@ -162,6 +162,8 @@ LogicalResult FusionOp::verifyRegions() {
     return emitOpError("has block arguments that differ from its inputs");
   if (!llvm::equal(getYielded().getTypes(), getResultTypes()))
     return emitOpError("yields values that differ from its results");
+  if (getExtent() && (getRows().empty() || !axesOf(getExtent()).empty()))
+    return emitOpError("needs rows to bound, and a scalar to bound them by");
   for (ReduceOp reduce : getOps<ReduceOp>()) {
     if (hasAll(axesOf(reduce), getRows()))
       continue;

@@ -81,9 +81,10 @@ OpFoldResult BroadcastOp::fold(FoldAdaptor) {
 
 OpFoldResult ReduceOp::fold(FoldAdaptor) { return getAxes().empty() ? getInput() : OpFoldResult(); }
 
-/// Reducing a single element is a view of it.
+/// Reducing a single element is a view of it, provided that the element exists.
 LogicalResult ReduceOp::canonicalize(ReduceOp op, PatternRewriter &rewriter) {
-  if (volume(op.getAxes()) != 1)
+  auto isBounded = [&](BoundOp bound) { return hasAll(op.getAxes(), bound.getAxis()); };
+  if (volume(op.getAxes()) != 1 || llvm::any_of(op->getBlock()->getOps<BoundOp>(), isBounded))
     return failure();
   rewriter.replaceOpWithNewOp<RegroupOp>(op, op.getInput(), op.getAxes(), AxesRef());
   return success();

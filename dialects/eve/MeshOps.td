@@ -60,3 +60,33 @@ def Eve_ReduceScatterOp : Eve_CollectiveOp<"reduce_scatter", "`along` custom<Axi
   }];
   let arguments = (ins Eve_FloatTensor:$input, Eve_Group:$group, Eve_AxisAttr:$members);
 }
+
+def Eve_AllToAllOp : Eve_CollectiveOp<"all_to_all", [{
+    `along` custom<Axis>($members) `by` $ends `,` custom<Axis>($from) `->` custom<Axis>($to)
+    (`below` $extent^)?
+  }], "unite({getFrom(), getTo()}, axesOf(getEnds()))"> {
+  let summary = "Sends rows to the ranks that hold their experts, or back";
+  let description = [{
+    `ends` is every member's result of `route`, gathered along `members`. Each member holds an equal
+    run of the experts. A sender's rows lie by expert. With their experts they lie by expert and then
+    by sender, along an axis that has room for the rows of all senders.
+
+    With an `extent`, which must be the number of rows that arrive, rows go to their experts and the
+    result is bounded. Without one they go back.
+
+    Exchanges that differ in `visit` are never merged, so rows can be sent again instead of kept.
+
+    ```mlir
+    %arrived = eve.all_to_all %rows over ep along "%ep"=2 by %ends, row=8 -> arrival=16 below %n
+        : (!eve.tensor<f32[embd=4, row=8]>, !eve.tensor<i32["%ep"=2, expert=6]>, !eve.tensor<i32>)
+        -> !eve.tensor<f32[arrival=16, embd=4]>
+    ```
+  }];
+  let arguments = (ins Eve_Tensor:$input, Eve_IndexTensor:$ends, Optional<Eve_IndexTensor>:$extent,
+                       Eve_Group:$group, Eve_AxisAttr:$members, Eve_AxisAttr:$from, Eve_AxisAttr:$to,
+                       DefaultValuedAttr<I64Attr, "0">:$visit);
+  let members = [{
+    bool returns() { return !getExtent(); }
+    AxisAttr getExpert() { return subtract(axesOf(getEnds()), getMembers()).front(); }
+  }];
+}

@@ -128,13 +128,13 @@ def Eve_BackwardOp : Eve_Op<"backward", [HasParent<"EntryOp">, MemoryEffects<[Me
   let hasVerifier = 1;
 }
 
-def Eve_FusionOp : Eve_Op<"fusion", [Pure, IsolatedFromAbove,
+def Eve_FusionOp : Eve_Op<"fusion", [Pure, IsolatedFromAbove, AttrSizedOperandSegments,
                                      SingleBlockImplicitTerminator<"YieldOp">]> {
   let summary = "Ops that run as one row kernel";
   let description = [{
     The kernel is parallel over `rows` and sweeps each row one or more times. Only its results reach
     memory. A reduction inside either keeps all of `rows` or reduces all of them; one that reduces
-    them can only be yielded.
+    them can only be yielded. If there is an `extent`, the first of `rows` is bounded by it.
 
     ```mlir
     %y = eve.fusion rows [pos=8] %x
@@ -146,11 +146,13 @@ def Eve_FusionOp : Eve_Op<"fusion", [Pure, IsolatedFromAbove,
     }
     ```
   }];
-  let arguments = (ins Variadic<Eve_Tensor>:$inputs, Eve_AxesAttr:$rows);
+  let arguments = (ins Variadic<Eve_Tensor>:$inputs, Optional<Eve_IndexTensor>:$extent,
+                       Eve_AxesAttr:$rows);
   let results = (outs Variadic<Eve_Tensor>:$results);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
-    `rows` custom<Axes>($rows) $inputs attr-dict `:` functional-type($inputs, $results) $bodyRegion
+    `rows` custom<Axes>($rows) $inputs (`below` $extent^)? attr-dict `:`
+    functional-type(operands, results) $bodyRegion
   }];
   let extraClassDeclaration = [{
     ::mlir::OperandRange getYielded() { return getBody()->getTerminator()->getOperands(); }

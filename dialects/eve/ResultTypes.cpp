@@ -166,6 +166,14 @@ LogicalResult BroadcastOp::inferReturnTypes(MLIRContext *context, std::optional<
                    infer.replace("input", op.getInput(), {}, op.getAxes()));
 }
 
+LogicalResult BoundOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                        Adaptor op, SmallVectorImpl<Type> &types) {
+  Inference infer(loc, types);
+  infer.requireAxes("input", op.getInput(), op.getAxis());
+  infer.requireExactly("extent", op.getExtent(), {});
+  return infer.add(elementOf(op.getInput()), axesOf(op.getInput()));
+}
+
 LogicalResult ReduceOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
                                          Adaptor op, SmallVectorImpl<Type> &types) {
   Inference infer(loc, types);
@@ -386,6 +394,22 @@ LogicalResult ReduceScatterOp::inferReturnTypes(MLIRContext *context, std::optio
   Inference infer(loc, types);
   return infer.add(elementOf(op.getInput()),
                    infer.replace("input", op.getInput(), {op.getMembers()}, {}));
+}
+
+LogicalResult AllToAllOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                           Adaptor op, SmallVectorImpl<Type> &types) {
+  Inference infer(loc, types);
+  int64_t members = op.getMembers().getSize();
+  Axes experts = infer.replace("ends", op.getEnds(), op.getMembers(), {});
+  infer.require(experts.size() == 1 && volume(experts) % members == 0,
+                "'ends' must have one other axis, which the members divide");
+  infer.requireExactly("extent", op.getExtent(), {});
+  auto [sent, arrived] =
+      op.getExtent() ? std::pair(op.getFrom(), op.getTo()) : std::pair(op.getTo(), op.getFrom());
+  infer.require(arrived.getSize() == members * sent.getSize(),
+                describe(arrived) + " must have room for each member's " + describe(sent));
+  return infer.add(elementOf(op.getInput()),
+                   infer.replace("input", op.getInput(), op.getFrom(), op.getTo()));
 }
 
 } // namespace eve

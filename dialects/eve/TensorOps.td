@@ -88,6 +88,24 @@ def Eve_BroadcastOp : Eve_TensorOp<"broadcast", "$input `along` custom<Axes>($ax
   let hasFolder = 1;
 }
 
+def Eve_BoundOp : Eve_TensorOp<"bound", "$input custom<Axis>($axis) `below` $extent", "{getAxis()}"> {
+  let summary = "Gives an axis a length that is known only at run time";
+  let description = [{
+    The result is the input, but only its first `extent` positions along `axis` exist. The axis's
+    size is then a capacity, and an extent outside it counts as its nearest end.
+
+    Any result that has the axis is *bounded* too if an operand is. `reduce` covers only the positions
+    that exist, and no row kernel reads or writes the others. An op's operands have one bound at most.
+
+    ```mlir
+    %y = eve.bound %x row=8 below %n
+        : (!eve.tensor<f32[embd=4, row=8]>, !eve.tensor<i32>) -> !eve.tensor<f32[embd=4, row=8]>
+    ```
+  }];
+  let arguments = (ins Eve_Tensor:$input, Eve_IndexTensor:$extent, Eve_AxisAttr:$axis);
+  let results = (outs Eve_Tensor:$result);
+}
+
 def Eve_ReduceOp : Eve_TensorOp<"reduce", "$reduction $input `over` custom<Axes>($axes)",
                                 "isSum() ? AxesRef() : getAxes()",
                                 "isSum() ? getAxes() : AxesRef()"> {
