@@ -20,4 +20,5 @@ eve_add_mlir_library(EveDialect
   Folds.cpp
   Mesh.cpp
   ResultTypes.cpp
+  Scan.cpp
   DEPENDS EveIncGen EveInterfacesIncGen)

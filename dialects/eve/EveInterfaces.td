@@ -39,6 +39,22 @@ def Eve_AccumulatingOpInterface : OpInterface<"AccumulatingOpInterface"> {
   ];
 }
 
+def Eve_ScanOpInterface : OpInterface<"ScanOpInterface"> {
+  let cppNamespace = "::eve";
+  let description = [{
+    An op that runs its body once for each position of an axis. Its operands begin with the states
+    and end with the inputs, and each has an argument in every region. `dialects/eve/Scan.h` has
+    what follows from these methods.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::eve::AxisAttr", "getAxis">,
+    InterfaceMethod<"The steps from one saved state to the next.", "uint64_t", "getInterval">,
+    InterfaceMethod<"", "::mlir::OperandRange", "getStates">,
+    InterfaceMethod<"", "::mlir::OperandRange", "getInputs">,
+    InterfaceMethod<"", "::mlir::Region &", "getBodyRegion">
+  ];
+}
+
 def Eve_CollectiveOpInterface : OpInterface<"CollectiveOpInterface"> {
   let cppNamespace = "::eve";
   let description = [{

@@ -14,6 +14,8 @@
 namespace eve {
 class EntryOp;
 class FusionOp;
+class ScanGradOp;
+class ScanOp;
 class VariableOp;
 class YieldOp;
 } // namespace eve

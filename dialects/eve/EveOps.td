@@ -25,6 +25,7 @@ class Eve_TensorOp<string mnemonic, string syntax, string whole = "", string sum
 include "ProgramOps.td"
 include "TensorOps.td"
 include "AttentionOps.td"
+include "ScanOps.td"
 include "ExpertOps.td"
 include "MeshOps.td"
 

@@ -160,8 +160,9 @@ def Eve_FusionOp : Eve_Op<"fusion", [Pure, IsolatedFromAbove, AttrSizedOperandSe
   let hasRegionVerifier = 1;
 }
 
-def Eve_YieldOp : Eve_Op<"yield", [Pure, Terminator, HasParent<"FusionOp">]> {
-  let summary = "Gives a fusion its results";
+def Eve_YieldOp : Eve_Op<"yield", [Pure, Terminator,
+                                   ParentOneOf<["FusionOp", "ScanOp", "ScanGradOp"]>]> {
+  let summary = "Gives the results of a fusion, or of one step of a scan";
   let arguments = (ins Variadic<Eve_Tensor>:$values);
   let builders = [OpBuilder<(ins), [{ /* no values */ }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
