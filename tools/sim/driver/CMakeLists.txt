@@ -10,6 +10,7 @@ add_library(EveSimOptions STATIC core/Options.cpp)
 add_library(EveSimMachine SHARED
   core/HostFaults.cpp
   core/Machine.cpp
+  core/MappedMemory.cpp
   core/PinnedMemory.cpp
   core/Profile.cpp
   core/Scheduler.cpp
@@ -54,6 +55,16 @@ foreach(major 12 13)
   target_link_options(EveSimCublas${major} PRIVATE LINKER:--version-script=${script})
 endforeach()
 
+eve_add_double(EveSimNccl nccl 2
+  nccl/Call.cpp
+  nccl/Collectives.cpp
+  nccl/Communicators.cpp
+  nccl/Group.cpp
+  nccl/Link.cpp
+  nccl/Network.cpp
+  nccl/Rendezvous.cpp
+)
+
 add_library(EveSimLauncher STATIC Launcher.cpp)
 target_link_libraries(EveSimLauncher PRIVATE EveSimOptions)
-add_dependencies(EveSimLauncher EveSimCuda EveSimCublas12 EveSimCublas13)
+add_dependencies(EveSimLauncher EveSimCuda EveSimCublas12 EveSimCublas13 EveSimNccl)

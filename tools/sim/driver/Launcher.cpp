@@ -24,8 +24,10 @@ static constexpr std::string_view kUsage = R"(usage: eve-sim [OPTION...] EXE [AR
 Runs a CUDA program on a simulated card, and stops it at its first fault or misuse of the driver.
 
   --card CARD          {}, or none (default: sm_80)
+  --cards N            how many the machine has, each for one process (default: 8)
   --memory SIZE        the card's memory, such as 512MiB or 8GiB (default: the card's own)
   --driver VERSION     the newest CUDA version that the driver supports (default: 13.0)
+  --nccl VERSION       the version that NCCL reports (default: 2.28)
   --seed N             picks the order in which blocks and warps run (default: 0)
   --profile            print each kernel's traffic to the standard error at the end
   --profile-json FILE  write it to FILE, with the host's calls in order
@@ -75,6 +77,22 @@ static int parseDriver(std::string_view text) {
   return major * 1000 + uint64_t(rest[1] - '0') * 10;
 }
 
+static int parseNccl(std::string_view text) {
+  std::string_view rest = text.substr(text.starts_with("2.") ? 2 : text.size());
+  uint64_t minor = takeNumber(rest).value_or(0);
+  require(minor >= 9 && minor <= 99 && rest.empty(),
+          "--nccl takes a version from 2.9 on, such as 2.21, not '{}'", text);
+  return 20000 + 100 * minor;
+}
+
+static int parseCards(std::string_view text) {
+  std::string_view rest = text;
+  uint64_t count = takeNumber(rest).value_or(0);
+  require(count >= 1 && count <= 255 && rest.empty(),
+          "--cards takes a number from 1 to 255, not '{}'", text);
+  return count;
+}
+
 static uint64_t parseSeed(std::string_view text) {
   std::string_view rest = text;
   std::optional<uint64_t> seed = takeNumber(rest);
@@ -85,6 +103,8 @@ static uint64_t parseSeed(std::string_view text) {
 /// Leaves `optind` at the program. Empty for --help.
 static std::optional<Options> parseOptions(int argc, char **argv) {
   static const option flags[] = {{"card", required_argument, nullptr, 'c'},
+                                 {"cards", required_argument, nullptr, 'n'},
+                                 {"nccl", required_argument, nullptr, 'v'},
                                  {"memory", required_argument, nullptr, 'm'},
                                  {"driver", required_argument, nullptr, 'd'},
                                  {"seed", required_argument, nullptr, 's'},
@@ -101,6 +121,12 @@ static std::optional<Options> parseOptions(int argc, char **argv) {
       return options;
     case 'c':
       options.arch = parseCard(optarg);
+      break;
+    case 'n':
+      options.cards = parseCards(optarg);
+      break;
+    case 'v':
+      options.ncclVersion = parseNccl(optarg);
       break;
     case 'm':
       options.memoryBytes = parseSize(optarg);

@@ -1,5 +1,5 @@
-eve_add_unit_test(SimDriverTests CublasTest.cpp DriverTest.cpp OrderingTest.cpp
-                  LINK EveSimCuda EveSimCublas13)
+eve_add_unit_test(SimDriverTests CublasTest.cpp DriverTest.cpp NcclTest.cpp OrderingTest.cpp
+                  LINK EveSimCuda EveSimCublas13 EveSimNccl)
 target_compile_definitions(SimDriverTests PRIVATE EVE_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
 target_compile_options(SimDriverTests PRIVATE -O0) # Optimising GoogleTest's macros is slow.
 # Unlike a run path, this comes before LD_LIBRARY_PATH, which may lead to the real libraries.

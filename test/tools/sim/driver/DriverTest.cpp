@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include <array>
 #include <bit>
 #include <csignal>
 #include <thread>
@@ -30,6 +31,28 @@ TEST_F(Contexts, TheLastReleaseDestroysEverything) {
   EXPECT_STOPS("cuStreamSynchronize: the stream was destroyed", primaryCtxRelease(0),
                primaryCtxRetain(&context, 0), streamSynchronize(stream));
   EXPECT_STOPS("not retained", primaryCtxRelease(0), primaryCtxRelease(0));
+}
+
+TEST_F(Contexts, AProcessUsesOneOfSeveralCards) {
+  std::array<char, 16> first{}, second{};
+  deviceGetBusId(first.data(), first.size(), 0);
+  deviceGetBusId(second.data(), second.size(), 1);
+  EXPECT_NE(first, second);
+  EXPECT_STOPS("two cards at once", primaryCtxRetain(&context, 1));
+}
+
+TEST_F(Pinned, KernelsUseMappedMemoryInTurnWithTheHost) {
+  void *host = nullptr;
+  Pointer mapped = 0;
+  memHostAlloc(&host, kBytes, kHostAllocDeviceMap);
+  memHostGetDevicePointer(&mapped, host, 0);
+  auto *words = static_cast<volatile int *>(host);
+  std::fill_n(words, kWords, 5);
+  add(mapped, mapped, 2, stream);
+  memcpyHtoDAsync(y, host, kBytes, stream);
+  EXPECT_STOPS("touched mapped memory while the card had work", words[0] = 0);
+  EXPECT_EQ(read(y), 7);
+  EXPECT_EQ(int(words[0]), 7);
 }
 
 TEST_F(Contexts, ErrorsHaveNames) {

@@ -1,8 +1,12 @@
 // Compares the doubles' declarations with NVIDIA's headers, at compile time.
 #include "tools/sim/driver/cublas/Api.h"
+#include "tools/sim/driver/nccl/Api.h"
 
 #include <cublasLt.h>
 #include <cuda.h>
+#if __has_include(<nccl.h>)
+#include <nccl.h>
+#endif
 
 #include <type_traits>
 
@@ -93,6 +97,7 @@ SAME_VALUE(kStreamNonBlocking, CU_STREAM_NON_BLOCKING)
 SAME_VALUE(kEventBlockingSync, CU_EVENT_BLOCKING_SYNC)
 SAME_VALUE(kEventDisableTiming, CU_EVENT_DISABLE_TIMING)
 SAME_VALUE(kHostAllocPortable, CU_MEMHOSTALLOC_PORTABLE)
+SAME_VALUE(kHostAllocDeviceMap, CU_MEMHOSTALLOC_DEVICEMAP)
 SAME_VALUE(kHostAllocWriteCombined, CU_MEMHOSTALLOC_WRITECOMBINED)
 } // namespace cuda
 
@@ -126,5 +131,22 @@ SAME_OFFSET(workspaceBytes, workspaceSize)
 SAME_OFFSET(state, state)
 SAME_OFFSET(waves, wavesCount)
 } // namespace cublas
+
+#ifdef NCCL_VERSION_CODE
+SAME_TYPE(nccl::Result, ncclResult_t)
+SAME_TYPE(nccl::DataType, ncclDataType_t)
+SAME_TYPE(nccl::Reduction, ncclRedOp_t)
+SAME_TYPE(nccl::UniqueId, ncclUniqueId)
+SAME_TYPE(nccl::CommunicatorHandle, ncclComm_t)
+
+namespace nccl {
+EVE_SIM_NCCL_FUNCTIONS(SAME_FUNCTION)
+
+#define NCCL_ENUMERATOR(name, value, symbol, detail) SAME_VALUE(value, symbol)
+EVE_SIM_NCCL_RESULTS(NCCL_ENUMERATOR)
+EVE_SIM_NCCL_TYPES(NCCL_ENUMERATOR)
+SAME_VALUE(Reduction::Sum, ncclSum)
+} // namespace nccl
+#endif
 
 } // namespace eve::sim

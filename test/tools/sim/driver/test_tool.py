@@ -28,6 +28,11 @@ class Machines(TestCase):
         self.assertEqual(probe("--card", "none"), {"driver": 13000, "init": 100})
         self.assertEqual(probe("--card", "sm_75")["load"], 218)
 
+    def test_several_cards(self):
+        self.assertEqual(probe()["cards"], 8)
+        self.assertEqual(probe("--cards=3")["cards"], 3)
+        self.assertEqual(probe("--cards=3", "env", "CUDA_VISIBLE_DEVICES=2,0,3,1")["cards"], 2)
+
     def test_memory(self):
         self.assertEqual(probe("--memory", "3MiB")["memory"], 3 << 20)
 
@@ -49,6 +54,8 @@ class CommandLine(TestCase):
             (["--card=h100", "true"], "sm_90"),
             (["--memory=8GB", "true"], "such as 512MiB"),
             (["--driver=12", "true"], "such as 12.4"),
+            (["--cards=0", "true"], "from 1 to 255"),
+            (["--nccl=3", "true"], "such as 2.21"),
             (["--seed=-1", "true"], "whole number"),
             (["--fast", "true"], "no option --fast"),
             (["--card"], "--card needs a value"),

@@ -48,6 +48,12 @@ static void onFault(int signal, siginfo_t *info, void *opaque) {
     setSingleStep(context, true);
     return;
   }
+  if (machine.mapped.translate(info->si_addr)) {
+    if (!machine.scheduler.isFinished(machine.scheduler.getEnqueued()))
+      stop("the host touched mapped memory while the card had work; wait for every stream first");
+    machine.mapped.giveToHost(machine.scheduler.getFinished());
+    return;
+  }
   for (Address suspect : listSuspects(*info, context))
     if (machine.memory.contains(suspect, 1))
       stop(fmt::format("the host dereferenced the device address {:#x}", suspect));

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <numeric>
+#include <sstream>
 
 namespace eve::sim {
 
@@ -16,7 +18,22 @@ Machine &Machine::get() {
   return *machine;
 }
 
-Machine::Machine() {
+/// As the driver does, it stops at the first entry that is not a card's number.
+static std::vector<int> findVisibleCards(int count) {
+  std::vector<int> cards;
+  const char *listed = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (!listed) {
+    cards.resize(count);
+    std::iota(cards.begin(), cards.end(), 0);
+    return cards;
+  }
+  std::istringstream list(listed);
+  for (int card = 0; list >> card && card >= 0 && card < count; list.ignore(1))
+    cards.push_back(card);
+  return cards;
+}
+
+Machine::Machine() : visibleCards(findVisibleCards(card ? options.cards : 0)) {
   catchHostFaults();
   std::atexit([] { call("exit", [](Machine &machine) { machine.finishAtExit(); }); });
 }
@@ -35,6 +52,9 @@ void Machine::stopAtException() const {
 void Machine::finishAtExit() {
   // A fault in work that nobody waited for is still a fault.
   scheduler.finish(Clock(scheduler.getEnqueued()));
+  // The ranks of a job share the options, so only one of them reports.
+  if (cardInUse && *cardInUse != visibleCards.front())
+    return;
   if (options.printProfile) {
     std::fflush(stdout);
     std::fputs(profile.formatText().c_str(), stderr);
@@ -73,6 +93,7 @@ void Machine::resetContext() {
   events.clear();
   streams.clear();
   pinned.clear();
+  mapped.clear();
   for (auto [address, bytes] : std::exchange(allocations, {}))
     memory.free(address);
   allocatedBytes = 0;
@@ -92,6 +113,7 @@ uint64_t Machine::getTotalBytes() const {
 
 void Machine::submit(cuda::StreamHandle handle, HostCall::Kind kind, uint64_t bytes, Work work) {
   Stream &stream = streams[handle];
+  mapped.giveToCard(scheduler.getFinished());
   std::string name = work.name;
   streams.submit(stream, std::move(work));
   if (isProfiling() && !stream.captured)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/sim/driver/core/Card.h"
+#include "tools/sim/driver/core/MappedMemory.h"
 #include "tools/sim/driver/core/Options.h"
 #include "tools/sim/driver/core/PinnedMemory.h"
 #include "tools/sim/driver/core/Profile.h"
@@ -70,6 +71,10 @@ public:
   const Options options = Options::readFromEnvironment();
   /// Null if there is none.
   const Card *const card = findCard(options.arch);
+  /// Those that CUDA_VISIBLE_DEVICES leaves, in its order.
+  const std::vector<int> visibleCards;
+  /// The one whose context has been retained. A process has only one.
+  std::optional<int> cardInUse;
   const char *callName = "";
   bool initialized = false;
   int contextRetains = 0;
@@ -78,6 +83,7 @@ public:
   std::map<Address, uint64_t> allocations;
   uint64_t allocatedBytes = 0;
   PinnedMemory pinned;
+  MappedMemory mapped{memory};
   Scheduler scheduler{memory};
   Streams streams{scheduler};
   Handles<cuda::EventHandle, Event> events{"event"};

@@ -28,7 +28,6 @@ uint32_t Scheduler::addLane() {
 }
 
 Clock Scheduler::enqueue(uint32_t lane, Clock after, std::shared_ptr<const Work> work) {
-  // All that has run, the host has waited for.
   join(after, finished);
   after.resize(enqueued.size());
   after[lane] = ++enqueued[lane];
@@ -39,7 +38,7 @@ Clock Scheduler::enqueue(uint32_t lane, Clock after, std::shared_ptr<const Work>
   return after;
 }
 
-void Scheduler::finish(const Clock &clock) {
+void Scheduler::run(const Clock &clock) {
   using Time = std::chrono::steady_clock;
   for (auto next = pending.begin(); next != pending.end();) {
     const Operation &operation = next->operation;
@@ -53,6 +52,10 @@ void Scheduler::finish(const Clock &clock) {
     busySeconds += std::chrono::duration<double>(Time::now() - start).count();
     next = pending.erase(next);
   }
+}
+
+void Scheduler::finish(const Clock &clock) {
+  run(clock);
   join(finished, clock);
 }
 

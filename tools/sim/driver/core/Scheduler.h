@@ -32,10 +32,14 @@ public:
   uint32_t addLane();
   /// `after` must include the lane's last operation. Returns it with the new one added.
   Clock enqueue(uint32_t lane, Clock after, std::shared_ptr<const Work> work);
+  /// Runs the work, as the card may at any time. That orders nothing for the host.
+  void run(const Clock &clock);
+  /// Runs the work, for which the host waits.
   void finish(const Clock &clock);
 
   bool isFinished(const Clock &clock) const { return includes(finished, clock); }
   const Clock &getEnqueued() const { return enqueued; }
+  const Clock &getFinished() const { return finished; }
   size_t countPending() const { return pending.size(); }
   /// The host's time spent in running work, which stands in for the card's.
   double getBusySeconds() const { return busySeconds; }

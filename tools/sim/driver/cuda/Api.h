@@ -85,7 +85,8 @@ enum class CaptureStatus : unsigned { None = 0, Active = 1 };
 inline constexpr uintptr_t kStreamLegacy = 1, kStreamPerThread = 2;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventBlockingSync = 1, kEventDisableTiming = 2;
-inline constexpr unsigned kHostAllocPortable = 1, kHostAllocWriteCombined = 4;
+inline constexpr unsigned kHostAllocPortable = 1, kHostAllocDeviceMap = 2,
+                          kHostAllocWriteCombined = 4;
 
 /// X(name, symbol, result, parameters...).
 #define EVE_SIM_CUDA_FUNCTIONS(X)                                                                  \
@@ -97,17 +98,20 @@ inline constexpr unsigned kHostAllocPortable = 1, kHostAllocWriteCombined = 4;
   X(deviceGet, cuDeviceGet, Result, Device *, int)                                                 \
   X(deviceGetName, cuDeviceGetName, Result, char *, int, Device)                                   \
   X(deviceGetAttribute, cuDeviceGetAttribute, Result, int *, DeviceAttribute, Device)              \
+  X(deviceGetBusId, cuDeviceGetPCIBusId, Result, char *, int, Device)                              \
   X(deviceTotalMem, cuDeviceTotalMem_v2, Result, size_t *, Device)                                 \
   X(primaryCtxRetain, cuDevicePrimaryCtxRetain, Result, ContextHandle *, Device)                   \
   X(primaryCtxRelease, cuDevicePrimaryCtxRelease_v2, Result, Device)                               \
   X(ctxSetCurrent, cuCtxSetCurrent, Result, ContextHandle)                                         \
   X(ctxGetCurrent, cuCtxGetCurrent, Result, ContextHandle *)                                       \
+  X(ctxGetDevice, cuCtxGetDevice, Result, Device *)                                                \
   X(ctxSynchronize, cuCtxSynchronize, Result)                                                      \
   X(memGetInfo, cuMemGetInfo_v2, Result, size_t *, size_t *)                                       \
   X(memAlloc, cuMemAlloc_v2, Result, Pointer *, size_t)                                            \
   X(memFree, cuMemFree_v2, Result, Pointer)                                                        \
   X(memAllocHost, cuMemAllocHost_v2, Result, void **, size_t)                                      \
   X(memHostAlloc, cuMemHostAlloc, Result, void **, size_t, unsigned)                               \
+  X(memHostGetDevicePointer, cuMemHostGetDevicePointer_v2, Result, Pointer *, void *, unsigned)    \
   X(memFreeHost, cuMemFreeHost, Result, void *)                                                    \
   X(memcpyHtoD, cuMemcpyHtoD_v2, Result, Pointer, const void *, size_t)                            \
   X(memcpyDtoH, cuMemcpyDtoH_v2, Result, void *, Pointer, size_t)                                  \
@@ -127,6 +131,7 @@ inline constexpr unsigned kHostAllocPortable = 1, kHostAllocWriteCombined = 4;
   X(launchKernel, cuLaunchKernel, Result, FunctionHandle, unsigned, unsigned, unsigned, unsigned,  \
     unsigned, unsigned, unsigned, StreamHandle, void **, void **)                                  \
   X(streamCreate, cuStreamCreate, Result, StreamHandle *, unsigned)                                \
+  X(streamCreateWithPriority, cuStreamCreateWithPriority, Result, StreamHandle *, unsigned, int)   \
   X(streamDestroy, cuStreamDestroy_v2, Result, StreamHandle)                                       \
   X(streamSynchronize, cuStreamSynchronize, Result, StreamHandle)                                  \
   X(streamQuery, cuStreamQuery, Result, StreamHandle)                                              \

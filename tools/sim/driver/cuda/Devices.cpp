@@ -6,7 +6,7 @@ namespace eve::sim::cuda {
 Result init(unsigned flags) {
   return Machine::call("cuInit", [&](Machine &machine) {
     requireFlags(flags, 0);
-    machine.initialized = machine.card != nullptr;
+    machine.initialized = !machine.visibleCards.empty();
     return machine.initialized ? Result::Success : Result::NoDevice;
   });
 }
@@ -44,22 +44,24 @@ template <typename Body>
 static Result callOnDevice(const char *name, Device device, Body &&body) {
   return Machine::call(name, [&](Machine &machine) {
     machine.requireInitialized();
-    require(device == 0, "device {} did not come from cuDeviceGet", device);
+    require(device >= 0 && device < std::ssize(machine.visibleCards),
+            "device {} did not come from cuDeviceGet", device);
     body(machine);
     return Result::Success;
   });
 }
 
 Result deviceGetCount(int *count) {
-  return callOnDevice("cuDeviceGetCount", 0, [&](Machine &) { output(count) = 1; });
+  return callOnDevice("cuDeviceGetCount", 0,
+                      [&](Machine &machine) { output(count) = int(machine.visibleCards.size()); });
 }
 
 Result deviceGet(Device *device, int ordinal) {
   return Machine::call("cuDeviceGet", [&](Machine &machine) {
     machine.requireInitialized();
-    if (ordinal != 0)
+    if (ordinal < 0 || ordinal >= std::ssize(machine.visibleCards))
       return Result::InvalidDevice;
-    output(device) = 0;
+    output(device) = ordinal;
     return Result::Success;
   });
 }
@@ -68,6 +70,14 @@ Result deviceGetName(char *name, int bytes, Device device) {
   return callOnDevice("cuDeviceGetName", device, [&](Machine &machine) {
     require(name && bytes > 0, "there is no room for the name");
     name[machine.card->name.copy(name, bytes - 1)] = '\0';
+  });
+}
+
+Result deviceGetBusId(char *id, int bytes, Device device) {
+  return callOnDevice("cuDeviceGetPCIBusId", device, [&](Machine &machine) {
+    std::string text = fmt::format("0000:{:02X}:00.0", machine.visibleCards[device] + 1);
+    require(id && bytes > std::ssize(text), "there is no room for the id");
+    id[text.copy(id, bytes)] = '\0';
   });
 }
 
@@ -129,6 +139,9 @@ static ContextHandle getPrimaryContext() {
 
 Result primaryCtxRetain(ContextHandle *context, Device device) {
   return callOnDevice("cuDevicePrimaryCtxRetain", device, [&](Machine &machine) {
+    require(machine.contextRetains == 0 || machine.cardInUse == machine.visibleCards[device],
+            "a process that uses two cards at once is not simulated");
+    machine.cardInUse = machine.visibleCards[device];
     output(context) = getPrimaryContext();
     ++machine.contextRetains;
   });
@@ -136,7 +149,8 @@ Result primaryCtxRetain(ContextHandle *context, Device device) {
 
 Result primaryCtxRelease(Device device) {
   return callOnDevice("cuDevicePrimaryCtxRelease", device, [&](Machine &machine) {
-    require(machine.contextRetains > 0, "the primary context is not retained");
+    require(machine.contextRetains > 0 && machine.cardInUse == machine.visibleCards[device],
+            "the primary context is not retained");
     if (--machine.contextRetains == 0)
       machine.resetContext();
   });
@@ -153,6 +167,13 @@ Result ctxSetCurrent(ContextHandle context) {
 Result ctxGetCurrent(ContextHandle *context) {
   return callOnDevice("cuCtxGetCurrent", 0, [&](Machine &) {
     output(context) = Machine::isContextCurrent() ? getPrimaryContext() : nullptr;
+  });
+}
+
+Result ctxGetDevice(Device *device) {
+  return callInContext("cuCtxGetDevice", [&](Machine &machine) {
+    const std::vector<int> &cards = machine.visibleCards;
+    output(device) = Device(std::ranges::find(cards, *machine.cardInUse) - cards.begin());
   });
 }
 

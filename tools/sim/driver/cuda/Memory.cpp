@@ -48,9 +48,10 @@ Result memFree(Pointer pointer) {
 static Result allocatePinned(const char *name, void **pointer, size_t bytes, unsigned flags) {
   return callInContext(name, [&](Machine &machine) {
     machine.streams.requireSafeFromCapture();
-    requireFlags(flags, kHostAllocPortable | kHostAllocWriteCombined);
+    requireFlags(flags, kHostAllocPortable | kHostAllocDeviceMap | kHostAllocWriteCombined);
     require(bytes != 0, "the size must not be 0");
-    output(pointer) = machine.pinned.allocate(bytes);
+    output(pointer) = (flags & kHostAllocDeviceMap) != 0 ? machine.mapped.allocate(bytes)
+                                                         : machine.pinned.allocate(bytes);
     if (!*pointer)
       return Result::OutOfMemory;
     machine.log(Kind::Allocate, bytes);
@@ -66,10 +67,20 @@ Result memHostAlloc(void **pointer, size_t bytes, unsigned flags) {
   return allocatePinned("cuMemHostAlloc", pointer, bytes, flags);
 }
 
+Result memHostGetDevicePointer(Pointer *device, void *host, unsigned flags) {
+  return callInContext("cuMemHostGetDevicePointer", [&](Machine &machine) {
+    requireFlags(flags, 0);
+    std::optional<Address> address = machine.mapped.translate(host);
+    require(address.has_value(), "{} was not allocated with CU_MEMHOSTALLOC_DEVICEMAP", host);
+    output(device) = *address;
+  });
+}
+
 Result memFreeHost(void *pointer) {
   return callInContext("cuMemFreeHost", [&](Machine &machine) {
     prepareToFree(machine);
-    machine.pinned.free(pointer);
+    if (!machine.mapped.free(pointer))
+      machine.pinned.free(pointer);
     machine.log(Kind::Free);
   });
 }
@@ -92,6 +103,16 @@ static void copyPinned(Machine &machine, Direction direction, Pointer device,
     machine.pinned.beginCopy(operation, direction, host);
   };
   machine.submit(stream, Kind::Copy, host.size(), {machine.callName, run, onEnqueue});
+}
+
+static void copyMapped(Machine &machine, Direction direction, Pointer device, Address host,
+                       size_t bytes, StreamHandle stream) {
+  machine.requireDeviceRange("the host's buffer", host, bytes);
+  bool isUpload = direction == Direction::ToDevice;
+  machine.submit(stream, Kind::Copy, bytes, {machine.callName, [=, &machine](const Operation &) {
+                                               machine.memory.copy(isUpload ? device : host,
+                                                                   isUpload ? host : device, bytes);
+                                             }});
 }
 
 /// A copy to the host has landed when the call returns. A copy to the device has only been staged.
@@ -127,8 +148,12 @@ static Result copy(const char *name, Direction direction, Pointer device, const 
     require(host && !machine.memory.contains(reinterpret_cast<Address>(host), 1),
             "the host pointer is null or a device address");
     std::span range(static_cast<std::byte *>(const_cast<void *>(host)), bytes);
-    if (machine.pinned.isPinned(host, bytes)) {
-      copyPinned(machine, direction, device, range, stream);
+    std::optional<Address> mapped = machine.mapped.translate(host);
+    if (mapped || machine.pinned.isPinned(host, bytes)) {
+      if (mapped)
+        copyMapped(machine, direction, device, *mapped, bytes, stream);
+      else
+        copyPinned(machine, direction, device, range, stream);
       if (timing == Timing::Synchronous)
         machine.wait(machine.streams[stream].clock);
       return;

@@ -30,11 +30,20 @@ static Result query(const char *name, Handle handle) {
   });
 }
 
-Result streamCreate(StreamHandle *stream, unsigned flags) {
-  return callInContext("cuStreamCreate", [&](Machine &machine) {
+static Result create(const char *name, StreamHandle *stream, unsigned flags) {
+  return callInContext(name, [&](Machine &machine) {
     requireFlags(flags, kStreamNonBlocking);
     output(stream) = machine.streams.create(/*blocking=*/flags == 0);
   });
+}
+
+Result streamCreate(StreamHandle *stream, unsigned flags) {
+  return create("cuStreamCreate", stream, flags);
+}
+
+/// A priority is a hint, and any number is one.
+Result streamCreateWithPriority(StreamHandle *stream, unsigned flags, int) {
+  return create("cuStreamCreateWithPriority", stream, flags);
 }
 
 Result streamDestroy(StreamHandle stream) {
@@ -137,6 +146,7 @@ Result graphInstantiate(GraphExecHandle *exec, GraphHandle graph, unsigned long 
 
 Result graphLaunch(GraphExecHandle exec, StreamHandle stream) {
   return callInContext("cuGraphLaunch", [&](Machine &machine) {
+    machine.mapped.giveToCard(machine.scheduler.getFinished());
     machine.streams.launch(machine.graphExecs[exec], machine.streams[stream]);
     machine.log(HostCall::Kind::GraphLaunch);
   });

@@ -24,6 +24,7 @@ def probe():
     report = {"driver": ask(cuda.cuDriverGetVersion, c_int).value, "init": cuda.cuInit(0)}
     if report["init"] != 0:
         return report
+    report["cards"] = ask(cuda.cuDeviceGetCount, c_int).value
     for name, number in (("major", 75), ("minor", 76), ("shared", 97)):
         report[name] = ask(cuda.cuDeviceGetAttribute, c_int, number, 0).value
     report["memory"] = ask(cuda.cuDeviceTotalMem_v2, c_size_t, 0).value

@@ -1,0 +1,97 @@
+// Making and destroying communicators, and their errors.
+#include "tools/sim/driver/nccl/Library.h"
+
+#include <algorithm>
+
+namespace eve::sim::nccl {
+
+Result getVersion(int *version) {
+  return call("ncclGetVersion",
+              [&](Machine &machine, Library &) { output(version) = machine.options.ncclVersion; });
+}
+
+// A watchdog calls the next three while another thread waits for the card, so they take no lock.
+
+const char *getErrorString(Result result) {
+  switch (result) {
+#define EVE_SIM_CASE(name, value, symbol, description)                                             \
+  case Result::name:                                                                               \
+    return description;
+    EVE_SIM_NCCL_RESULTS(EVE_SIM_CASE)
+  }
+  return "unknown result code";
+}
+
+const char *getLastError(CommunicatorHandle) { return ""; }
+
+Result commGetAsyncError(CommunicatorHandle, Result *error) {
+  *error = Library::get().network.isBroken ? Result::RemoteError : Result::Success;
+  return Result::Success;
+}
+
+Result getUniqueId(UniqueId *id) {
+  return call("ncclGetUniqueId", [&](Machine &, Library &) { output(id) = makeId(); });
+}
+
+/// A card does not need its host in order to go on. So once another rank waits for a launch, it
+/// runs, though the host may not rely on that.
+static void servePeers(Machine &machine, Library &library) {
+  library.network.pump();
+  auto isAwaited = [](const Library::Pending &launch) {
+    return std::ranges::any_of(launch.group->communicator->peers,
+                               [](const Peer *peer) { return peer && !peer->launches.empty(); });
+  };
+  auto anyHasArrived = [&] { return std::ranges::any_of(library.pending, isAwaited); };
+  while (anyHasArrived())
+    machine.scheduler.run(Clock(library.pending.front().clock));
+}
+
+static void startServing() {
+  std::thread([] {
+    while (true) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      call("NCCL", servePeers);
+    }
+  }).detach();
+}
+
+static void requireQuiet(const Machine &machine) {
+  machine.requireContext();
+  machine.streams.requireSafeFromCapture();
+  require(OpenGroup::get().depth == 0, "inside a group it is not simulated");
+}
+
+Result commInitRank(CommunicatorHandle *communicator, int size, UniqueId id, int rank) {
+  constexpr const char *kName = "ncclCommInitRank";
+  int card = 0;
+  call(kName, [&](Machine &machine, Library &) {
+    requireQuiet(machine);
+    require(rank >= 0 && rank < size, "there is no rank {} among {}", rank, size);
+    card = machine.cardInUse.value();
+  });
+  std::vector<Member> members;
+  try {
+    members = meet(id, size, rank, card); // Without the lock, so that the card goes on.
+  } catch (const Violation &violation) {
+    stop(fmt::format("{}: {}", kName, violation.what()));
+  }
+  static std::once_flag serving;
+  std::call_once(serving, startServing);
+  return call(kName, [&](Machine &, Library &library) {
+    output(communicator) = library.communicators.add(std::make_shared<Communicator>(
+        library.network.join(getName(id), rank, std::move(members))));
+  });
+}
+
+Result commDestroy(CommunicatorHandle handle) {
+  return call("ncclCommDestroy", [&](Machine &machine, Library &library) {
+    requireQuiet(machine);
+    machine.wait(Clock(library.lastLaunch));
+    std::shared_ptr<Communicator> communicator = library.communicators.remove(handle);
+    require(communicator.use_count() == 1,
+            "it would wait for ever for a graph that uses the communicator; destroy that first");
+    library.network.leave(*communicator);
+  });
+}
+
+} // namespace eve::sim::nccl
