@@ -1,4 +1,4 @@
-add_library(EveProgram STATIC program/program.proto program/trials.proto)
+add_library(EveProgram STATIC program/Mesh.cpp program/program.proto program/trials.proto)
 protobuf_generate(TARGET EveProgram IMPORT_DIRS ${PROJECT_SOURCE_DIR}/runtime
                   PROTOC_OUT_DIR ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(EveProgram PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -40,7 +40,6 @@ add_library(EveRuntime STATIC
   device/Mapping.cpp
   device/Region.cpp
   device/ThreadPool.cpp
-  program/Mesh.cpp
   program/Queries.cpp
   report/MetricsLog.cpp
   report/Profile.cpp

@@ -71,8 +71,12 @@ Expr RowEvaluator::compute(const Defined &value, const Point &point) {
 Expr RowEvaluator::compute(RandomOp op, const Point &point) {
   Type element = e.getIntegerType(llvm::isUInt<32>(volume(op.getOrder())) ? 32 : 64);
   Expr index = e.as(0, element);
-  for (AxisAttr axis : op.getOrder())
-    index = index * axis.getSize() + point.getLanePositions(e, axis, element);
+  for (auto [number, axis] : llvm::enumerate(op.getOrder())) {
+    Expr position = op.getPositions().empty()
+                        ? point.getLanePositions(e, axis, element)
+                        : e.convert(evaluate(op.getPositions()[number]), element);
+    index = index * axis.getSize() + position;
+  }
   Expr key = evaluate(op.getKey());
   return drawRandom(op.getDistribution(), key, evaluate(op.getStream()), index);
 }

@@ -32,7 +32,7 @@ static Type getRounding(Operation *op) {
 
 static bool movesElements(Operation *op) {
   auto map = dyn_cast<MapOp>(op);
-  return map ? map.getFunction() == Function::Copy : isView(op) || isa<GatherOp>(op);
+  return map ? map.getFunction() == Function::Copy : isView(op) || isa<GatherOp, AllGatherOp>(op);
 }
 
 static void widen(OpOperand &operand) {
@@ -73,8 +73,8 @@ static void narrowAssembly(Operation *op) {
 static void narrow(Operation *op) {
   if (OpOperand *addend = getAddend(op))
     widen(*addend);
-  if (auto store = dyn_cast<StoreOp>(op)) {
-    widen(store.getValueMutable());
+  if (isa<StoreOp, AllReduceOp, ReduceScatterOp>(op)) {
+    widen(op->getOpOperand(0));
   } else if (isMatrixProduct(op)) {
     narrowProduct(op);
   } else if (isAssembly(op)) {

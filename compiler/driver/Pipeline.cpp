@@ -5,6 +5,7 @@
 #include "compiler/cuda/Ptx.h"
 #include "compiler/driver/ProgramBuilder.h"
 #include "compiler/passes/Passes.h"
+#include "compiler/sharding/Passes.h"
 #include "dialects/plan/PlanOps.h"
 #include "runtime/program/Abi.h"
 
@@ -54,6 +55,8 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
   add("dispatch-experts", createDispatchExpertsPass());
   add("scale-loss", options.precision == Precision::FP16 ? createScaleLossPass() : nullptr);
   add("autodiff", createAutodiffPass(), /*simplifies=*/true);
+  bool isSplit = options.mesh.tp > 1;
+  add("partition", isSplit ? sharding::createPartitionPass({options.mesh.tp}) : nullptr, isSplit);
   add("fold-addends", createFoldAddendsPass());
   add("chunk-loss", createChunkLossPass(chunking));
   add("decompose", createDecomposePass(), /*simplifies=*/true);

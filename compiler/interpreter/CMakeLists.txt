@@ -1,6 +1,8 @@
 eve_add_mlir_library(EveInterpreter
+  Collectives.cpp
   Evaluate.cpp
   Functions.cpp
   Interpreter.cpp
+  MeshInterpreter.cpp
   Tensor.cpp
-  LINK EveDialect)
+  LINK EveDialect EveProgram)

@@ -97,12 +97,19 @@ struct Evaluator {
 
   Tensor visit(RandomOp op) const {
     uint64_t key = toKey(read(op.getKey(), {})[0]), stream = toKey(read(op.getStream(), {})[0]);
+    AxesRef order = op.getPositions().empty() ? op.getOrder() : axesOf(op);
+    std::vector<int64_t> indices(volume(order));
+    if (op.getPositions().empty())
+      std::iota(indices.begin(), indices.end(), 0);
+    for (auto [axis, positions] : llvm::zip(op.getOrder(), op.getPositions()))
+      for (auto [index, position] : llvm::zip_equal(indices, read(positions, order)))
+        index = index * axis.getSize() + static_cast<int64_t>(position);
     Elements numbers;
-    for (int64_t index : llvm::seq(volume(op.getOrder())))
+    for (int64_t index : indices)
       numbers.push_back(op.getDistribution() == Distribution::Uniform
                             ? random::uniform(key, stream, index)
                             : random::normal(key, stream, index));
-    return {op.getOrder(), numbers};
+    return {order, numbers};
   }
 
   Tensor visit(MapOp op) const {

@@ -17,35 +17,47 @@ Elements &Interpreter::operator[](StringRef variable) {
 }
 
 LogicalResult Interpreter::run(StringRef name) {
-  auto entry = module.lookupSymbol<EntryOp>(name);
-  if (!entry)
-    return emitError(module.getLoc()) << "there is no entry '" << name << "'";
+  FailureOr<EntryOp> entry = findEntry(name);
   Values values;
-  if (failed(runBlock(*entry.getBody(), values)))
+  if (failed(entry) || failed(runBlock(*entry->getBody(), values)))
     return failure();
+  store(*entry, values);
+  return success();
+}
+
+FailureOr<EntryOp> Interpreter::findEntry(StringRef name) {
+  if (auto entry = module.lookupSymbol<EntryOp>(name))
+    return entry;
+  return emitError(module.getLoc()) << "there is no entry '" << name << "'";
+}
+
+void Interpreter::store(EntryOp entry, const Values &values) {
   for (StoreOp store : entry.getOps<StoreOp>()) {
     Tensor &variable = variables[store.getVariable()];
     variable.getElements() = values.at(store.getValue()).read(variable.getAxes());
   }
-  return success();
 }
 
 LogicalResult Interpreter::runBlock(Block &block, Values &values) const {
-  for (Operation &op : block) {
-    FailureOr<SmallVector<Tensor>> results = runOp(&op, values);
-    if (failed(results))
-      return failure();
-    for (auto [result, tensor] : llvm::zip_equal(op.getResults(), *results)) {
-      if (rounding == Rounding::AfterEachOp && elementOf(result).isF32())
-        for (double &element : tensor.getElements())
-          element = static_cast<float>(element);
-      values[result] = std::move(tensor);
-    }
+  return success(llvm::all_of(block, [&](Operation &op) { return succeeded(step(&op, values)); }));
+}
+
+LogicalResult Interpreter::step(Operation *op, Values &values) const {
+  FailureOr<SmallVector<Tensor>> results = runOp(op, values);
+  if (failed(results))
+    return failure();
+  for (auto [result, tensor] : llvm::zip_equal(op->getResults(), *results)) {
+    if (rounding == Rounding::AfterEachOp && elementOf(result).isF32())
+      for (double &element : tensor.getElements())
+        element = static_cast<float>(element);
+    values[result] = std::move(tensor);
   }
   return success();
 }
 
 FailureOr<SmallVector<Tensor>> Interpreter::runOp(Operation *op, Values &values) const {
+  if (isa<CollectiveOpInterface>(op))
+    return op->emitOpError("needs the other ranks of its group");
   if (isa<AxisOpInterface>(op))
     return evaluate(op, values);
   if (auto load = dyn_cast<LoadOp>(op))

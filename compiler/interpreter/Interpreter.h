@@ -26,8 +26,11 @@ public:
   mlir::LogicalResult run(llvm::StringRef entry);
 
 private:
-  using Values = llvm::DenseMap<mlir::Value, Tensor>;
+  friend class MeshInterpreter;
 
+  mlir::FailureOr<EntryOp> findEntry(llvm::StringRef name);
+  mlir::LogicalResult step(mlir::Operation *op, Values &values) const;
+  void store(EntryOp entry, const Values &values);
   mlir::LogicalResult runBlock(mlir::Block &block, Values &values) const;
   mlir::FailureOr<llvm::SmallVector<Tensor>> runOp(mlir::Operation *op, Values &values) const;
 

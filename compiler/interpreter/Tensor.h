@@ -35,4 +35,7 @@ private:
   Elements elements{0};
 };
 
+/// What an entry has computed so far.
+using Values = llvm::DenseMap<mlir::Value, Tensor>;
+
 } // namespace eve::interpreter

@@ -1,5 +1,6 @@
 #include "compiler/analysis/MatrixAxes.h"
 #include "compiler/passes/Passes.h"
+#include "dialects/eve/Mesh.h"
 
 using namespace mlir;
 
@@ -14,6 +15,13 @@ static Axes findTokenAxes(ModuleOp module) {
   for (VariableOp variable : module.getOps<VariableOp>())
     if (variable.getRole() == Role::Input)
       tokens = unite(tokens, variable.getOrder());
+  // An axis that ranks split goes first, so that their parts lie end to end.
+  module.walk([&](CollectiveOpInterface collective) {
+    for (AxisAttr axis : axesOf(collective->getOperand(0)))
+      for (AxisAttr token : Axes(tokens))
+        if (token != axis && token.getName() == getWholeName(axis))
+          tokens = unite({axis, token}, tokens);
+  });
   module.walk([&](Operation *op) {
     if (auto route = dyn_cast<RouteOp>(op))
       tokens = unite(unite(tokens, route.getTokens()), route.getRow());
@@ -47,7 +55,8 @@ public:
         .Case<DotOp, GroupedDotOp, GroupedOuterOp>([&](auto) { assignMatrices(op); })
         .Case<AttentionOp, AttentionGradOp>([&](auto attention) { assignAttention(attention); })
         .Case<LoadOp, StoreOp, RegroupOp, UnbindOp, WindowOp, StackOp, ConcatOp, GatherOp, ReduceOp,
-              ScatterAddOp, LargestOp, RouteOp, RandomOp>([&](auto typed) { visit(typed); })
+              ScatterAddOp, LargestOp, RouteOp, RandomOp, AllReduceOp, AllGatherOp,
+              ReduceScatterOp>([&](auto typed) { visit(typed); })
         .Case<ConstantOp, IotaOp, MapOp, BroadcastOp>([&](auto) { assignElementwise(op); });
   }
 
@@ -241,7 +250,35 @@ private:
 
   void visit(ReduceOp op) { prefer(op, subtract(orderOf(op.getInput()), op.getAxes())); }
 
-  void visit(RandomOp op) { prefer(op, op.getOrder()); }
+  void visit(RandomOp op) {
+    Axes order(op.getPositions().empty() ? op.getOrder() : AxesRef());
+    for (Value positions : op.getPositions())
+      order = unite(order, orderOf(positions));
+    prefer(op, order);
+  }
+
+  void visit(AllReduceOp op) {
+    reorder(op.getInputMutable(), orderOf(op.getInput()));
+    set(op, getLayout(op.getInput()));
+  }
+
+  /// Has the parts lie so that joining them is a view.
+  void visit(AllGatherOp op) {
+    Axes order = unite(op.getMembers(), orderOf(op.getInput()));
+    for (Operation *user : op->getUsers())
+      if (auto join = dyn_cast<RegroupOp>(user); join && hasAll(join.getFrom(), op.getMembers()))
+        order = unite(unite(op.getMembers(), join.getFrom()), order);
+    reorder(op.getInputMutable(), subtract(order, op.getMembers()));
+    set(op, dense(op, order));
+  }
+
+  void visit(ReduceScatterOp op) {
+    Axes order(orderOf(op.getInput()));
+    if (auto cut = op.getInput().getDefiningOp<RegroupOp>())
+      order = unite(cut.getTo(), order);
+    reorder(op.getInputMutable(), unite(op.getMembers(), order));
+    set(op, dense(op, subtract(order, op.getMembers())));
+  }
 
   void visit(LargestOp op) {
     prefer(op, substitute(orderOf(op.getInput()), op.getAxis(), op.getSlot()));

@@ -18,6 +18,13 @@ static bool usesAny(Operation *op, const DenseSet<Operation *> &ops) {
   return llvm::any_of(op->getOperands(), [&](Value v) { return ops.contains(v.getDefiningOp()); });
 }
 
+/// A tensor of an earlier region cannot be cut again.
+static bool isCut(Value tensor) {
+  return llvm::any_of(axesOf(tensor), [](AxisAttr axis) {
+    return axis.getName() == kToken || axis.getName() == kChunk;
+  });
+}
+
 namespace {
 
 /// The ops around a large dot that can run on one chunk of the tokens at a time.
@@ -32,7 +39,8 @@ public:
 
   bool sumsTokens(Operation *op) const {
     auto axisOp = dyn_cast<AxisOpInterface>(op);
-    return axisOp && hasAll(axisOp.getSummedAxes(), tokens);
+    return axisOp && hasAll(axisOp.getSummedAxes(), tokens) &&
+           llvm::none_of(op->getOperands(), isCut);
   }
 
   bool isUsedOutside(Value value) const {
@@ -58,9 +66,7 @@ private:
   bool mapsTokens(Operation *op) const {
     auto axisOp = dyn_cast<AxisOpInterface>(op);
     auto keepsTokens = [&](Value result) {
-      return hasAll(axesOf(result), tokens) && llvm::none_of(axesOf(result), [](AxisAttr axis) {
-               return axis.getName() == kToken || axis.getName() == kChunk;
-             });
+      return hasAll(axesOf(result), tokens) && !isCut(result);
     };
     return axisOp && llvm::all_of(op->getResults(), keepsTokens) &&
            (isa<BroadcastOp>(op) ||

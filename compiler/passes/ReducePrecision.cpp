@@ -14,7 +14,7 @@ namespace eve {
 static bool movesElements(Operation *op) {
   if (auto map = dyn_cast<MapOp>(op))
     return map.getFunction() == Function::Copy;
-  return isView(op) || isAssembly(op) || isa<GatherOp>(op);
+  return isView(op) || isAssembly(op) || isa<GatherOp, AllGatherOp>(op);
 }
 
 static bool shrinks(Operation *op) {
@@ -25,29 +25,30 @@ static bool shrinks(Operation *op) {
 static bool isReal(Value tensor) { return elementOf(tensor).isF32(); }
 
 /// The values that stay fp32 because they are sums in progress: addends, results that have one, and
-/// the gradients of weights, which reach their variables element by element.
+/// the terms that reach a weight's gradient or a sum over ranks element by element.
 static DenseSet<Value> findAccumulators(EntryOp entry, const SymbolTable &variables) {
-  DenseSet<Value> weightGradients, accumulators;
+  DenseSet<Value> terms, accumulators;
   for (Operation &op : llvm::reverse(*entry.getBody())) {
     if (auto store = dyn_cast<StoreOp>(op)) {
       if (variables.lookup<VariableOp>(store.getVariable()).getRole() == Role::Gradient)
-        weightGradients.insert(store.getValue());
+        terms.insert(store.getValue());
       continue;
     }
+    if (isa<AllReduceOp, ReduceScatterOp>(op))
+      terms.insert(op.getOperand(0));
     if (isa<GroupedOuterOp>(op))
       accumulators.insert(op.getResult(0));
-    bool isWeightGradient =
-        llvm::any_of(op.getResults(), [&](Value v) { return weightGradients.contains(v); });
+    bool isTerm = llvm::any_of(op.getResults(), [&](Value v) { return terms.contains(v); });
     if (OpOperand *addend = getAddend(&op)) {
       accumulators.insert(addend->get());
       accumulators.insert(op.getResult(0));
-      if (isWeightGradient)
-        weightGradients.insert(addend->get());
-    } else if (isWeightGradient && (isa<MapOp, WindowOp>(op) || movesElements(&op))) {
-      weightGradients.insert_range(op.getOperands());
+      if (isTerm)
+        terms.insert(addend->get());
+    } else if (isTerm && (isa<MapOp, WindowOp>(op) || movesElements(&op))) {
+      terms.insert_range(op.getOperands());
     }
   }
-  accumulators.insert_range(weightGradients);
+  accumulators.insert_range(terms);
   return accumulators;
 }
 

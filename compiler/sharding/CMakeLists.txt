@@ -1,6 +1,10 @@
 eve_tablegen(EveShardingPassesIncGen Passes.td Passes.h.inc "-gen-pass-decls -name Sharding")
 
 eve_add_mlir_library(EveSharding
+  LocalValues.cpp
   Partition.cpp
+  Partitioner.cpp
+  RankBuilder.cpp
+  Ways.cpp
   LINK EveAnalysis
   DEPENDS EveShardingPassesIncGen)

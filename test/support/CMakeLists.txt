@@ -2,6 +2,7 @@ eve_add_mlir_library(EveTestSupport
   Conditioning.cpp
   Interpretation.cpp
   RandomProgram.cpp
+  Ranks.cpp
   TestProgram.cpp
   LINK EveInterpreter EvePasses GTest::gtest)
 
