@@ -18,6 +18,7 @@ add_library(EveRuntime STATIC
   cli/Setup.cpp
   cli/Train.cpp
   cli/TrainFlags.cpp
+  cli/TrainStart.cpp
   cluster/Team.cpp
   cuda/Blas.cpp
   cuda/Card.cpp
@@ -40,11 +41,13 @@ add_library(EveRuntime STATIC
   device/Mapping.cpp
   device/Region.cpp
   device/ThreadPool.cpp
+  program/Part.cpp
   program/Queries.cpp
   report/MetricsLog.cpp
   report/Profile.cpp
   report/ProgressView.cpp
   run/Checkpoint.cpp
+  run/Damage.cpp
   run/Record.cpp
   run/Resume.cpp
   run/RunFolder.cpp
@@ -59,11 +62,14 @@ add_library(EveRuntime STATIC
   support/Sniff.cpp
   support/Text.cpp
   support/Utf8.cpp
+  train/Buffers.cpp
   train/Evaluate.cpp
   train/Sampler.cpp
   train/Stepper.cpp
   train/Trainer.cpp
   weights/Safetensors.cpp
+  weights/ShardReader.cpp
+  weights/Shards.cpp
   weights/Transfer.cpp
 )
 target_link_libraries(EveRuntime PUBLIC EveProgram fmt::fmt-header-only Threads::Threads)

@@ -41,6 +41,8 @@ int runEval(Invocation &call) {
   call.arguments.require("data");
   Path weights = adoptWeights(call);
   CorpusRange range = openCorpus(call, "data");
+  if (call.team.getSize() > 1)
+    agreeOnCorpus(call, "data", *range.corpus);
   if (call.arguments.has("val-split"))
     range = range.splitOff(call.arguments.getNumber("val-split"));
   std::unique_ptr<BatchSource> data = openValidation(call, range);
@@ -51,7 +53,7 @@ int runEval(Invocation &call) {
     if (!isJson)
       call.console.showStatus(fmt::format("scored {}", formatCount(done, "token")));
   };
-  auto [loss, tokens] = evaluate(*device, *data, showProgress).value();
+  auto [loss, tokens] = evaluate(*device, *data, call.team, showProgress).value();
   if (!std::isfinite(loss))
     fail("the loss of {} is not finite. The weights have diverged; use an earlier checkpoint",
          weights.string());

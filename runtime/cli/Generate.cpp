@@ -116,7 +116,7 @@ int runGenerate(Invocation &call) {
   std::unique_ptr<Device> device = openTrainedModel(call, weights, abi::entry::kPredict);
   SamplingOptions options{arguments.getNumber("temperature"), arguments.getInteger("top-k"),
                           arguments.getInteger("seed")};
-  Sampler sampler(*device, program.block_size(),
+  Sampler sampler(*device, call.team, program.block_size(),
                   tokenizer ? tokenizer->getSize() : program.vocab_size(), options, prompt);
   int64_t count = arguments.getInteger("max-tokens");
   if (tokenizer)

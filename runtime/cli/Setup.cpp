@@ -6,7 +6,6 @@
 #include "runtime/device/Host.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
-#include "runtime/weights/Safetensors.h"
 #include "runtime/weights/Transfer.h"
 
 namespace eve::runtime {
@@ -112,8 +111,8 @@ std::vector<std::string> findModelChanges(const program::Program &program, const
   return changes;
 }
 
-FoundWeights findInitialWeights(const Invocation &call) {
-  FoundWeights found = findWeights(call.arguments.getText("init-from"), call.console);
+FoundWeights findInitialWeights(Invocation &call) {
+  FoundWeights found = findWeights(call.arguments.getText("init-from"), call.console, call.team);
   if (!found.settings)
     return found;
   Settings before = *found.settings;
@@ -135,7 +134,13 @@ Path adoptWeights(Invocation &call) {
   return found.file;
 }
 
-std::unique_ptr<Device> openTrainedModel(const Invocation &call, const Path &weights,
+void loadWeights(Invocation &call, const Path &weights, Device &device) {
+  call.team.together([&] {
+    loadTensors(*openWeights(weights), getWeightSlots(call.program, call.team.getPlace()), device);
+  });
+}
+
+std::unique_ptr<Device> openTrainedModel(Invocation &call, const Path &weights,
                                          std::string_view entry) {
   // Starting the state touches the optimizer's memory too, so it is done only if need be.
   bool needsState = usesUnsavedState(call.program, entry);
@@ -143,10 +148,15 @@ std::unique_ptr<Device> openTrainedModel(const Invocation &call, const Path &wei
   if (needsState)
     entries.push_back(abi::entry::kInitState);
   std::unique_ptr<Device> device = openDevice(call, entries);
-  loadTensors(*openSafetensors(weights), getWeightSlots(call.program), *device);
+  loadWeights(call, weights, *device);
   if (needsState)
     device->run(abi::entry::kInitState);
   return device;
+}
+
+DataRank getDataRank(const Invocation &call) {
+  const Place &place = call.team.getPlace();
+  return {place.getIndex(kDataRanks), place.getSize(kDataRanks)};
 }
 
 std::unique_ptr<Tokenizer> openTokenizer(const Invocation &call) {
@@ -165,12 +175,26 @@ CorpusRange openCorpus(const Invocation &call, std::string_view key) {
                                                         call.program.vocab_size(), call.console));
 }
 
+std::string agreeOnCorpus(Invocation &call, std::string_view key, Corpus &corpus) {
+  std::string fingerprint;
+  std::vector<std::string> all = call.team.gather([&] {
+    fingerprint = corpus.takeFingerprint();
+    return fmt::format("{} {}", corpus.getSize(), fingerprint);
+  });
+  if (auto last = std::ranges::adjacent_find(all, std::not_equal_to()); last != all.end())
+    call.team.lead([&] {
+      fail("--{} holds other tokens for rank {} than for rank 0. Give every machine the same files",
+           key, last - all.begin() + 1);
+    });
+  return fingerprint;
+}
+
 std::unique_ptr<BatchSource> openValidation(const Invocation &call, CorpusRange range) {
   int64_t length = call.program.block_size();
   if (int64_t most = call.arguments.getInteger("val-tokens"); most > 0)
     range.size = std::min(range.size, std::max(most, length) + 1);
-  return createWindowSource(std::move(range),
-                            {call.program.batch_size(), length, WindowOrder::OnePass});
+  return createWindowSource(std::move(range), {call.program.batch_size(), length,
+                                               WindowOrder::OnePass, 0, getDataRank(call)});
 }
 
 } // namespace eve::runtime

@@ -17,17 +17,22 @@ std::unique_ptr<Device> openDevice(const Invocation &call, std::vector<std::stri
 /// Describes how the model's name and consts differ from those that a run recorded.
 std::vector<std::string> findModelChanges(const program::Program &program, const Settings &before);
 /// Finds the weights of --init-from, and warns if their run's model was compiled otherwise.
-FoundWeights findInitialWeights(const Invocation &call);
+FoundWeights findInitialWeights(Invocation &call);
 /// The same, and makes their run's settings the defaults of `call`.
 Path adoptWeights(Invocation &call);
+/// Gives each rank its part of them.
+void loadWeights(Invocation &call, const Path &weights, Device &device);
 /// A device that can run `entry` on `weights`.
-std::unique_ptr<Device> openTrainedModel(const Invocation &call, const Path &weights,
+std::unique_ptr<Device> openTrainedModel(Invocation &call, const Path &weights,
                                          std::string_view entry);
 
+DataRank getDataRank(const Invocation &call);
 /// Null if there is none.
 std::unique_ptr<Tokenizer> openTokenizer(const Invocation &call);
 /// The files that the flag `key` names.
 CorpusRange openCorpus(const Invocation &call, std::string_view key);
+/// Takes the fingerprint of the corpus of the flag `key`, and fails unless all ranks get the same.
+std::string agreeOnCorpus(Invocation &call, std::string_view key, Corpus &corpus);
 /// One pass over `range`, or over as much of it as --val-tokens allows.
 std::unique_ptr<BatchSource> openValidation(const Invocation &call, CorpusRange range);
 

@@ -2,60 +2,20 @@
 #include "runtime/cli/CommonFlags.h"
 #include "runtime/cli/Setup.h"
 #include "runtime/cli/TrainFlags.h"
+#include "runtime/cli/TrainStart.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/report/Profile.h"
-#include "runtime/run/Resume.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Interrupt.h"
 #include "runtime/support/Random.h"
 #include "runtime/support/Text.h"
 #include "runtime/train/Trainer.h"
-#include "runtime/weights/Safetensors.h"
-#include "runtime/weights/Transfer.h"
 
 namespace eve::runtime {
 namespace {
 
 /// As shells report a process that a signal ended.
 constexpr int kSignalStatusBase = 128;
-
-/// --out, or else the run that --resume names.
-Path chooseFolder(const Arguments &arguments) {
-  if (!arguments.has("out") && arguments.has("resume")) {
-    Path source = arguments.getText("resume");
-    if (!source.empty() && !isCheckpoint(source))
-      if (RunFolder run = RunFolder::open(source); run.holdsRun() || run.readRecord())
-        return run.getPath();
-  }
-  if (!arguments.has("resume"))
-    arguments.require("data");
-  return arguments.getText("out");
-}
-
-void refuseIfHoldsRun(const RunFolder &folder) {
-  if (folder.holdsRun())
-    fail("{} already holds a run. Pass --resume with no path to continue it, or choose another "
-         "--out",
-         folder.getPath().string());
-}
-
-ResumePoint chooseStart(Invocation &call, RunFolder &folder) {
-  if (!call.arguments.has("resume")) {
-    refuseIfHoldsRun(folder);
-    return {};
-  }
-  Path source = call.arguments.getText("resume");
-  ResumePoint start = source.empty() ? findResumePoint(folder, call.console)
-                                     : findResumePoint(folder, source, call.console);
-  if (start.checkpoint && !start.isOwn)
-    refuseIfHoldsRun(folder);
-  if (start.record)
-    call.arguments.inherit(start.record->settings.flags);
-  if (start.isAfresh())
-    call.console.printLine(fmt::format("Nothing was saved in {} yet, so the run starts at step 1",
-                                       folder.getPath().string()));
-  return start;
-}
 
 TrainingPlan makePlan(const Arguments &arguments) {
   TrainingPlan plan{.maxSteps = arguments.getInteger(getOptionKey("max_steps")),
@@ -80,7 +40,7 @@ struct TrainingData {
   int64_t trainingTokens = 0;
 };
 
-TrainingData openData(const Invocation &call, int64_t seed) {
+TrainingData openData(Invocation &call, int64_t seed) {
   const Arguments &arguments = call.arguments;
   double split = arguments.getNumber("val-split");
   if (split > 0 && arguments.wasGiven("val-split") && arguments.wasGiven("val-data"))
@@ -93,13 +53,14 @@ TrainingData openData(const Invocation &call, int64_t seed) {
     held = range.splitOff(split);
   if (arguments.has("val-data")) {
     held = openCorpus(call, "val-data");
-    held->corpus->takeFingerprint(); // Finds bad ids now, rather than hours in.
+    agreeOnCorpus(call, "val-data", *held->corpus); // Finds bad ids now, rather than hours in.
   }
   data.trainingTokens = range.size;
   bool isRandom = arguments.getText("data-order") == "random";
-  data.training = createWindowSource(
-      std::move(range), {call.program.batch_size(), call.program.block_size(),
-                         isRandom ? WindowOrder::Random : WindowOrder::Sequential, seed});
+  data.training = createWindowSource(std::move(range),
+                                     {call.program.batch_size(), call.program.block_size(),
+                                      isRandom ? WindowOrder::Random : WindowOrder::Sequential,
+                                      seed, getDataRank(call)});
   if (held)
     data.validation = openValidation(call, *held);
   for (const char *flag : {"val-every", "val-tokens", "val-at-start"})
@@ -108,38 +69,20 @@ TrainingData openData(const Invocation &call, int64_t seed) {
   return data;
 }
 
-Settings makeSettings(const Invocation &call, Corpus &corpus) {
+Settings makeSettings(Invocation &call, Corpus &corpus) {
   Settings settings{.model = call.program.name(),
                     .flags = call.arguments.getRemembered(),
                     .dataTokens = corpus.getSize(),
-                    .dataFingerprint = corpus.takeFingerprint()};
+                    .dataFingerprint = agreeOnCorpus(call, "data", corpus),
+                    .mesh = call.team.getPlace()};
   for (const program::Const &constant : call.program.consts())
     settings.consts[constant.name()] = constant.value();
   return settings;
 }
 
-/// Refuses or announces what would make the run differ from one that was never stopped, and returns
-/// whether there is any such thing.
-bool checkChanges(const Invocation &call, const Settings &before, const Settings &now,
-                  bool areAllowed) {
-  std::vector<std::string> changes = call.arguments.findChanges(before.flags);
-  std::ranges::move(findModelChanges(call.program, before), std::back_inserter(changes));
-  if (before.dataTokens != now.dataTokens || before.dataFingerprint != now.dataFingerprint)
-    changes.push_back(fmt::format("--data {} holds other tokens ({} then, {} now)",
-                                  formatList(call.arguments.getAll("data"), 2),
-                                  formatCount(before.dataTokens), formatCount(now.dataTokens)));
-  if (changes.empty())
-    return false;
-  std::string list =
-      fmt::format("the settings are not those of the saved run:\n  {}", fmt::join(changes, "\n  "));
-  if (!areAllowed)
-    fail("{}\nPut them back, or pass --allow-changes to go on with the new ones", list);
-  call.console.warn(list);
-  return true;
-}
-
-void checkDiskSpace(const program::Program &program, const RunFolder &folder,
-                    const TrainingPlan &plan, int64_t step) {
+void checkDiskSpace(const Invocation &call, const RunFolder &folder, const TrainingPlan &plan,
+                    int64_t step) {
+  const program::Program &program = call.program;
   int64_t saves = plan.stopStep < plan.maxSteps ? 1 : 0;
   if (plan.saveEvery > 0 && plan.stopStep > step)
     saves = (plan.stopStep - 1) / plan.saveEvery - step / plan.saveEvery + 1;
@@ -148,6 +91,8 @@ void checkDiskSpace(const program::Program &program, const RunFolder &folder,
         std::min(saves, std::max<int64_t>(1, plan.keep + 1 - std::ssize(folder.listCheckpoints())));
   int64_t weights = getTotalBytes(getWeightSlots(program));
   int64_t checkpoint = weights + getTotalBytes(getStateSlots(program));
+  if (!holdsAllWeights(program, call.team.getPlace()))
+    weights *= 2; // The ranks' shares lie beside the file that is made of them.
 
   std::error_code unknown;
   auto space = std::filesystem::space(folder.getPath(), unknown);
@@ -161,9 +106,9 @@ void checkDiskSpace(const program::Program &program, const RunFolder &folder,
          formatBytes(checkpoint), formatBytes(free));
 }
 
-void loadVariables(const Invocation &call, const ResumePoint &start, int64_t seed, Device &device) {
+void loadVariables(Invocation &call, const ResumePoint &start, int64_t seed, Device &device) {
   if (start.checkpoint) {
-    loadCheckpoint(*start.checkpoint, call.program, device);
+    loadCheckpoint(*start.checkpoint, call.program, device, call.team);
     call.console.printLine(fmt::format("Resuming after step {} from {}",
                                        start.record->progress.step,
                                        start.checkpoint->folder.string()));
@@ -172,7 +117,7 @@ void loadVariables(const Invocation &call, const ResumePoint &start, int64_t see
   device.set(abi::variable::kKey, drawBits(seed, RandomUse::Init, 0));
   if (call.arguments.has("init-from")) {
     Path weights = findInitialWeights(call).file;
-    loadTensors(*openSafetensors(weights), getWeightSlots(call.program), device);
+    loadWeights(call, weights, device);
     call.console.printLine(fmt::format("Starting from {}", weights.string()));
   } else {
     device.run(abi::entry::kInit);
@@ -180,14 +125,31 @@ void loadVariables(const Invocation &call, const ResumePoint &start, int64_t see
   device.run(abi::entry::kInitState);
 }
 
+/// Such as "4 ranks (dp=2, tp=2, ZeRO 1), each with 8 threads".
+std::string describeJob(const Invocation &call, const Device &device) {
+  const Place &place = call.team.getPlace();
+  if (call.team.getSize() == 1)
+    return device.describe();
+  std::vector<std::string> traits;
+  for (Group axis : {kDp, kEp, kTp})
+    if (place.getSize(axis) > 1)
+      traits.push_back(fmt::format("{}={}", describeGroup(axis), place.getSize(axis)));
+  if (int stage = call.program.mesh().zero(); stage > 0)
+    traits.push_back(fmt::format("ZeRO {}", stage));
+  return fmt::format("{} ranks ({}), each with {}", call.team.getSize(), fmt::join(traits, ", "),
+                     device.describe());
+}
+
 void announce(const Invocation &call, const TrainingPlan &plan, const TrainingData &data,
               const Device &device) {
   const program::Program &program = call.program;
   auto [all, trained] = countParameters(program);
-  call.console.printLine(fmt::format(
-      "{}: {}{}, on {}", program.name(), formatCount(all, "parameter"),
-      trained == all ? "" : fmt::format(" ({} trained)", formatCount(trained)), device.describe()));
-  int64_t perStep = plan.microSteps * program.batch_size() * program.block_size();
+  call.console.printLine(
+      fmt::format("{}: {}{}, on {}", program.name(), formatCount(all, "parameter"),
+                  trained == all ? "" : fmt::format(" ({} trained)", formatCount(trained)),
+                  describeJob(call, device)));
+  int64_t perStep =
+      getDataRank(call).count * plan.microSteps * program.batch_size() * program.block_size();
   call.console.printLine(
       fmt::format("{} of {}: {:.2f} passes over the {} of {}", formatCount(plan.maxSteps, "step"),
                   formatCount(perStep, "token"),
@@ -206,10 +168,11 @@ void warnOfLongWarmup(const Invocation &call, const TrainingPlan &plan) {
 }
 
 int runTrain(Invocation &call) {
-  RunFolder folder(chooseFolder(call.arguments));
-  bool isLockedEarly = exists(folder.getPath());
+  Team &team = call.team;
+  RunFolder folder(team.tell([&] { return chooseFolder(call.arguments).string(); }));
+  bool isLockedEarly = team.decide([&] { return exists(folder.getPath()); });
   if (isLockedEarly)
-    folder.lock();
+    team.lead([&] { folder.lock(); });
   ResumePoint start = chooseStart(call, folder);
   TrainingPlan plan = makePlan(call.arguments);
   TrainingData data = openData(call, plan.seed);
@@ -221,8 +184,10 @@ int runTrain(Invocation &call) {
                                    start.isAfresh() || call.arguments.isSet("allow-changes"));
   if (start.record && !start.isAfresh()) {
     if (start.isFinished && !isChanged) {
-      if (!folder.isFinished())
-        folder.markFinished(*start.record);
+      team.lead([&] {
+        if (!folder.isFinished())
+          folder.markFinished(*start.record);
+      });
       call.console.printLine(fmt::format("The run has finished all {} steps. Its weights are in {}",
                                          plan.maxSteps, folder.getWeightsPath().string()));
       return 0;
@@ -239,24 +204,29 @@ int runTrain(Invocation &call) {
   using namespace abi::entry;
   std::unique_ptr<Device> device =
       openDevice(call, {kInit, kInitState, kMicroStep, kUpdate, kEval});
+  // A model that reads it must compute the same on any number of ranks.
+  device->set<float>(getOptionKey("grad_accum"), plan.microSteps * getDataRank(call).count);
   loadVariables(call, start, plan.seed, *device);
 
   InterruptGuard guard;
-  if (!isLockedEarly) {
-    folder.lock();
-    refuseIfHoldsRun(folder);
-  }
-  checkDiskSpace(call.program, folder, plan, record.progress.step);
-  folder.begin(record, call.console);
+  team.lead([&] {
+    if (!isLockedEarly) {
+      folder.lock();
+      refuseIfHoldsRun(folder);
+    }
+    checkDiskSpace(call, folder, plan, record.progress.step);
+  });
+  folder.checkSharing(team);
+  team.lead([&] { folder.begin(record, call.console); });
   announce(call, plan, data, *device);
   if (record.progress.step == 0)
     warnOfLongWarmup(call, plan);
-  Trainer(call.program, *device, *data.training, data.validation.get(), folder, call.console, plan,
-          record)
-      .train();
+  bool isFinished = Trainer(call.program, *device, *data.training, data.validation.get(), folder,
+                            call.console, team, plan, record)
+                        .train();
   if (call.arguments.isSet("profile"))
     call.console.write(formatProfile(device->getProfile()));
-  return getInterrupt() && !folder.isFinished() ? kSignalStatusBase + getInterrupt() : 0;
+  return team.getInterrupt() && !isFinished ? kSignalStatusBase + team.getInterrupt() : 0;
 }
 
 } // namespace

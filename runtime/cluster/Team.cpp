@@ -72,6 +72,19 @@ Team::Answers Team::exchange(std::string_view message, const std::optional<Error
   return answers;
 }
 
+std::optional<Error> Team::addUp(std::span<double> terms, const std::optional<Error> &error) {
+  Answers answers =
+      exchange({reinterpret_cast<const char *>(terms.data()), terms.size_bytes()}, error);
+  std::ranges::fill(terms, 0);
+  std::vector<double> part(terms.size());
+  // The ranks of a `tp` group have the same data, so the first speaks for them.
+  for (int64_t rank = 0; rank < getSize(); rank += place.tp) {
+    std::memcpy(part.data(), answers.messages[rank].data(), terms.size_bytes());
+    std::ranges::transform(terms, part, terms.begin(), std::plus<>());
+  }
+  return answers.error;
+}
+
 std::vector<std::string> Team::gather(const std::function<std::string()> &action) {
   std::string message;
   std::optional<Error> error = attempt([&] { message = action(); });
@@ -96,6 +109,10 @@ std::string Team::tell(const std::function<std::string()> &action) {
   if (answers.error)
     throw share(0, Error(answers.error->status, answers.messages.front()), /*isOfAll=*/true);
   return std::move(answers.messages.front());
+}
+
+bool Team::decide(const std::function<bool()> &action) {
+  return !tell([&] { return action() ? "yes" : ""; }).empty();
 }
 
 void Team::lead(const std::function<void()> &action) {

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 
 namespace eve::runtime {
 
@@ -14,13 +15,6 @@ namespace eve::runtime {
 /// one another's errors and signals. The actions that it takes must not wait for other ranks.
 class Team {
 public:
-  struct Answers {
-    /// By rank.
-    std::vector<std::string> messages;
-    /// That of the first rank that had one. It is shared, and names the rank unless all had it.
-    std::optional<Error> error;
-  };
-
   /// Of one rank.
   Team() = default;
   Team(Cluster &cluster, const Place &place) : cluster(&cluster), place(place) {}
@@ -34,7 +28,9 @@ public:
   /// a signal only with their next exchange.
   int getInterrupt() const;
 
-  Answers exchange(std::string_view message, const std::optional<Error> &error);
+  /// Replaces each of `terms` with its sum over the data ranks, taken in their order. Returns the
+  /// error of the first rank that passes one.
+  std::optional<Error> addUp(std::span<double> terms, const std::optional<Error> &error = {});
 
   // If `action` fails on any rank, these fail on all.
 
@@ -43,10 +39,20 @@ public:
   void together(const std::function<void()> &action);
   /// Only the leader calls `action`, and all get what it returns.
   std::string tell(const std::function<std::string()> &action);
+  bool decide(const std::function<bool()> &action);
   /// Only the leader calls `action`, and the others wait.
   void lead(const std::function<void()> &action);
 
 private:
+  struct Answers {
+    /// By rank.
+    std::vector<std::string> messages;
+    /// That of the first rank that had one. It is shared, and names the rank unless all had it.
+    std::optional<Error> error;
+  };
+
+  Answers exchange(std::string_view message, const std::optional<Error> &error);
+
   Cluster *cluster = nullptr;
   Place place;
   int interrupt = 0;

@@ -40,37 +40,82 @@ bool isUnsavedState(const Variable &variable) {
   return variable.role() == Variable::STATE && variable.tensors().empty();
 }
 
+std::optional<Part> findPart(const Variable &variable, const Place &place) {
+  Sharding sharding = getSharding(variable);
+  if (place.getSize(sharding.getSplits() | sharding.sharedOutOver) == 1)
+    return std::nullopt;
+  return Part(sharding, place);
+}
+
 } // namespace
 
 std::string getTitle(const program::Program &program) {
   return program.name() + (program.description().empty() ? "" : ": " + program.description());
 }
 
-std::vector<TensorSlot> getWeightSlots(const program::Program &program) {
+std::string getDtype(const Variable &variable) {
+  return Variable::Element_Name(variable.element());
+}
+
+int64_t getDtypeBytes(std::string_view dtype) {
+  if (dtype == "F16" || dtype == "BF16")
+    return 2;
+  if (dtype == "F32" || dtype == "I32")
+    return 4;
+  return dtype == "F64" || dtype == "I64" ? 8 : 0;
+}
+
+Sharding getSharding(const Variable &variable) {
+  Sharding sharding{.sharedOutOver = variable.shared_out_over()};
+  for (const program::Dimension &dimension : variable.dimensions())
+    sharding.dimensions.push_back({dimension.size(), dimension.split_over()});
+  if (sharding.dimensions.empty())
+    sharding.dimensions.push_back({variable.bytes() / getElementBytes(variable)});
+  return sharding;
+}
+
+std::vector<TensorSlot> getTensorSlots(const Variable &variable, const Place &place) {
   std::vector<TensorSlot> slots;
-  for (const Variable &variable : program.variables())
-    for (const program::Tensor &tensor : variable.tensors())
-      slots.push_back({{tensor.names().begin(), tensor.names().end()},
-                       Variable::Element_Name(variable.element()),
-                       {tensor.shape().begin(), tensor.shape().end()},
-                       variable.name(),
-                       tensor.offset(),
-                       std::accumulate(tensor.shape().begin(), tensor.shape().end(),
-                                       getElementBytes(variable), std::multiplies<>())});
+  for (const program::Tensor &tensor : variable.tensors())
+    slots.push_back({{tensor.names().begin(), tensor.names().end()},
+                     getDtype(variable),
+                     {tensor.shape().begin(), tensor.shape().end()},
+                     variable.name(),
+                     tensor.offset(),
+                     std::accumulate(tensor.shape().begin(), tensor.shape().end(),
+                                     getElementBytes(variable), std::multiplies<>()),
+                     findPart(variable, place)});
   return slots;
 }
 
-std::vector<TensorSlot> getStateSlots(const program::Program &program) {
+std::vector<TensorSlot> getWeightSlots(const program::Program &program, const Place &place) {
   std::vector<TensorSlot> slots;
   for (const Variable &variable : program.variables())
-    if (isUnsavedState(variable))
-      slots.push_back({{variable.name()},
-                       Variable::Element_Name(variable.element()),
-                       {variable.bytes() / getElementBytes(variable)},
-                       variable.name(),
-                       0,
-                       variable.bytes()});
+    std::ranges::move(getTensorSlots(variable, place), std::back_inserter(slots));
   return slots;
+}
+
+std::vector<TensorSlot> getStateSlots(const program::Program &program, const Place &place) {
+  std::vector<TensorSlot> slots;
+  for (const Variable &variable : program.variables()) {
+    if (!isUnsavedState(variable))
+      continue;
+    int64_t elements = getSharding(variable).countElements();
+    slots.push_back({{variable.name()},
+                     getDtype(variable),
+                     {elements},
+                     variable.name(),
+                     0,
+                     elements * getElementBytes(variable),
+                     findPart(variable, place)});
+  }
+  return slots;
+}
+
+bool holdsAllWeights(const program::Program &program, const Place &place) {
+  return std::ranges::none_of(program.variables(), [&](const Variable &variable) {
+    return !variable.tensors().empty() && findPart(variable, place);
+  });
 }
 
 int64_t getTotalBytes(std::span<const TensorSlot> slots) {
@@ -85,7 +130,7 @@ ParameterCount countParameters(const program::Program &program) {
   for (const Variable &variable : program.variables()) {
     if (variable.role() != Variable::PARAMETER)
       continue;
-    int64_t elements = variable.bytes() / getElementBytes(variable);
+    int64_t elements = getSharding(variable).countElements();
     count.all += elements;
     count.trained += variable.trained() ? elements : 0;
   }

@@ -1,7 +1,10 @@
 // What the runtime asks of a program.
 #pragma once
 
+#include "runtime/program/Part.h"
+
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +12,7 @@
 
 namespace eve::program {
 class Program;
+class Variable;
 } // namespace eve::program
 
 namespace eve::runtime {
@@ -16,7 +20,7 @@ namespace eve::runtime {
 /// Its name and description.
 std::string getTitle(const program::Program &program);
 
-/// A tensor of a file, and the place in a variable where it lies.
+/// A tensor of a file, and the place where it lies in a variable as one device would have it.
 struct TensorSlot {
   /// It is saved under the first, and loads from any.
   std::vector<std::string> names;
@@ -26,18 +30,30 @@ struct TensorSlot {
   std::string variable;
   int64_t offset = 0;
   int64_t bytes = 0;
+  /// What this rank has of the variable, if that is not all of it.
+  std::optional<Part> part;
 };
 
+/// As safetensors spells it.
+std::string getDtype(const program::Variable &variable);
+/// 0 for the types that no model can load, whose size does not matter.
+int64_t getDtypeBytes(std::string_view dtype);
+Sharding getSharding(const program::Variable &variable);
+
+/// What a weights file holds of `variable`.
+std::vector<TensorSlot> getTensorSlots(const program::Variable &variable, const Place &place = {});
 /// What a weights file holds.
-std::vector<TensorSlot> getWeightSlots(const program::Program &program);
+std::vector<TensorSlot> getWeightSlots(const program::Program &program, const Place &place = {});
 /// What a checkpoint holds besides: each other variable of state, whole and flat.
-std::vector<TensorSlot> getStateSlots(const program::Program &program);
+std::vector<TensorSlot> getStateSlots(const program::Program &program, const Place &place = {});
+bool holdsAllWeights(const program::Program &program, const Place &place);
 int64_t getTotalBytes(std::span<const TensorSlot> slots);
 
 struct ParameterCount {
   int64_t all = 0;
   int64_t trained = 0;
 };
+/// Of the whole model, on any mesh.
 ParameterCount countParameters(const program::Program &program);
 
 /// Without `abi::variable::kMetricPrefix`.

@@ -12,9 +12,11 @@ std::string formatRecord(const Record &record) {
   Json flags = Json::object();
   for (const auto &[key, values] : settings.flags)
     flags[key] = values.size() == 1 ? Json(values.front()) : Json(values);
-  return formatJson({
+  const Place &mesh = settings.mesh;
+  bool isAlone = mesh.getSize(kWorld) == 1;
+  Json json{
       {"format", kFormat},
-      {"version", kRecordVersion},
+      {"version", isAlone ? 1 : kRecordVersion},
       {"model", settings.model},
       {"consts", settings.consts},
       {"flags", flags},
@@ -25,7 +27,10 @@ std::string formatRecord(const Record &record) {
         {"skipped_in_a_row", progress.skippedInARow},
         {"tokens", progress.tokens},
         {"data_position", progress.dataPosition}}},
-  });
+  };
+  if (!isAlone)
+    json["mesh"] = {{"dp", mesh.dp}, {"ep", mesh.ep}, {"tp", mesh.tp}};
+  return formatJson(json);
 }
 
 Record parseRecord(std::string_view text) try {
@@ -46,6 +51,8 @@ Record parseRecord(std::string_view text) try {
                                             : std::vector{values.get<std::string>()};
   json.at("data").at("tokens").get_to(settings.dataTokens);
   json.at("data").at("fingerprint").get_to(settings.dataFingerprint);
+  if (auto mesh = json.find("mesh"); mesh != json.end())
+    settings.mesh = {mesh->at("dp"), mesh->at("ep"), mesh->at("tp")};
   const Json &counters = json.at("progress");
   counters.at("step").get_to(progress.step);
   counters.at("updates").get_to(progress.updates);

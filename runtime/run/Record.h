@@ -1,6 +1,8 @@
 // What a run remembers of itself, in run.json and in each checkpoint.
 #pragma once
 
+#include "runtime/program/Mesh.h"
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -9,8 +11,9 @@
 
 namespace eve::runtime {
 
-/// Of run.json and checkpoints. A later release reads all earlier versions.
-inline constexpr int kRecordVersion = 1;
+/// Of run.json and checkpoints. A later release reads all earlier versions. Version 2 adds only
+/// what several ranks need, so one rank writes version 1.
+inline constexpr int kRecordVersion = 2;
 
 struct Settings {
   std::string model;
@@ -18,6 +21,8 @@ struct Settings {
   std::map<std::string, std::vector<std::string>> flags;
   int64_t dataTokens = 0;
   std::string dataFingerprint;
+  /// The leader's place.
+  Place mesh;
 };
 
 /// With the program's variables, this is all that the next step depends on.

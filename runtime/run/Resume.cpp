@@ -10,20 +10,21 @@ bool isSameFolder(const Path &one, const Path &other) {
   return std::filesystem::equivalent(one, other, missing);
 }
 
-Checkpoint openNamedCheckpoint(const Path &source, Console &console) {
+Checkpoint openNamedCheckpoint(const Path &source, Console &console, const DamageFinder &inspect) {
   if (!exists(source))
     failOnPath("resume from", source, ENOENT);
   if (!is_directory(source))
     fail("{} is a file, and a checkpoint is a folder. To start from weights alone, use --init-from",
          source.string());
   if (!isCheckpoint(source)) {
-    std::optional<Checkpoint> newest = RunFolder::open(source).findNewestCheckpoint(console);
+    std::optional<Checkpoint> newest =
+        RunFolder::open(source).findNewestCheckpoint(console, inspect);
     if (!newest)
       fail("{} is not a checkpoint and holds none. To start from weights alone, use --init-from",
            source.string());
     return *newest;
   }
-  if (std::optional<std::string> damage = findDamage(source))
+  if (std::optional<std::string> damage = inspect(source))
     fail("the checkpoint {} is damaged: {}. Name another, or pass --resume with no path",
          source.string(), *damage);
   return openCheckpoint(source);
@@ -36,10 +37,9 @@ bool isUnsavedBranch(const RunFolder &folder, const Record &origin) {
          !exists(folder.getWeightsPath());
 }
 
-} // namespace
-
-ResumePoint findResumePoint(const RunFolder &folder, Console &console) {
-  if (std::optional<Checkpoint> checkpoint = folder.findNewestCheckpoint(console)) {
+ResumePoint searchOwnFolder(const RunFolder &folder, Console &console,
+                            const DamageFinder &inspect) {
+  if (std::optional<Checkpoint> checkpoint = folder.findNewestCheckpoint(console, inspect)) {
     bool isNewest = folder.listCheckpoints().rbegin()->second == checkpoint->folder;
     return {checkpoint->record, checkpoint, true, isNewest && folder.isFinished()};
   }
@@ -59,14 +59,34 @@ ResumePoint findResumePoint(const RunFolder &folder, Console &console) {
   return {record};
 }
 
-ResumePoint findResumePoint(const RunFolder &folder, const Path &source, Console &console) {
-  if (isSameFolder(RunFolder::open(source).getPath(), folder.getPath()))
-    return findResumePoint(folder, console);
-  Checkpoint checkpoint = openNamedCheckpoint(source, console);
+ResumePoint search(const RunFolder &folder, const Path &source, Console &console,
+                   const DamageFinder &inspect) {
+  if (source.empty() || isSameFolder(RunFolder::open(source).getPath(), folder.getPath()))
+    return searchOwnFolder(folder, console, inspect);
+  Checkpoint checkpoint = openNamedCheckpoint(source, console, inspect);
   std::optional<Path> owner = RunFolder::findOwner(checkpoint.folder);
   bool isOwn = (owner && isSameFolder(*owner, folder.getPath())) ||
                isUnsavedBranch(folder, checkpoint.record);
   return {checkpoint.record, checkpoint, isOwn};
+}
+
+} // namespace
+
+ResumePoint findResumePoint(const RunFolder &folder, const Path &source, Console &console,
+                            Team &team) {
+  ResumePoint found;
+  searchCheckpoints(
+      team, [&](const DamageFinder &inspect) { found = search(folder, source, console, inspect); });
+  std::string record = team.tell([&] { return found.record ? formatRecord(*found.record) : ""; });
+  std::string checkpoint =
+      team.tell([&] { return found.checkpoint ? found.checkpoint->folder.string() : ""; });
+  if (!record.empty())
+    found.record = parseRecord(record);
+  if (!checkpoint.empty())
+    found.checkpoint = {checkpoint, *found.record};
+  found.isOwn = team.decide([&] { return found.isOwn; });
+  found.isFinished = team.decide([&] { return found.isFinished; });
+  return found;
 }
 
 } // namespace eve::runtime

@@ -19,9 +19,9 @@ struct ResumePoint {
   bool isAfresh() const { return !checkpoint && !isFinished; }
 };
 
-/// For --resume without a path. It starts afresh only if nothing was ever saved in `folder`.
-ResumePoint findResumePoint(const RunFolder &folder, Console &console);
-/// For --resume with the path of a checkpoint or a run.
-ResumePoint findResumePoint(const RunFolder &folder, const Path &source, Console &console);
+/// `source` is the checkpoint or run that --resume names. If it is empty, the run starts afresh
+/// only if nothing was ever saved in `folder`. The leader decides for all.
+ResumePoint findResumePoint(const RunFolder &folder, const Path &source, Console &console,
+                            Team &team);
 
 } // namespace eve::runtime

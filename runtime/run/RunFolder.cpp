@@ -1,7 +1,6 @@
 #include "runtime/run/RunFolder.h"
 
 #include "runtime/support/Error.h"
-#include "runtime/weights/Transfer.h"
 
 #include <unistd.h>
 
@@ -52,7 +51,7 @@ void removeCheckpoint(const Path &checkpoint) {
 }
 
 FoundWeights getWeights(const Checkpoint &checkpoint) {
-  return {checkpoint.folder / kWeightsFile, checkpoint.record.settings};
+  return {checkpoint.getWeightsPath(), checkpoint.record.settings};
 }
 
 } // namespace
@@ -85,11 +84,12 @@ std::map<int64_t, Path> RunFolder::listCheckpoints() const {
   return listSteps(getCheckpointsPath(), "");
 }
 
-std::optional<Checkpoint> RunFolder::findNewestCheckpoint(Console &console) const {
+std::optional<Checkpoint> RunFolder::findNewestCheckpoint(Console &console,
+                                                          const DamageFinder &inspect) const {
   std::map<int64_t, Path> checkpoints = listCheckpoints();
   for (auto after = checkpoints.end(); after != checkpoints.begin();) {
     const Path &folder = (--after)->second;
-    std::optional<std::string> damage = findDamage(folder);
+    std::optional<std::string> damage = inspect(folder);
     if (!damage)
       return openCheckpoint(folder);
     console.warn(fmt::format("skipping the damaged checkpoint {}: {}", folder.string(), *damage));
@@ -119,11 +119,34 @@ void RunFolder::lock() {
   lockFile.emplace(std::move(file));
 }
 
+void RunFolder::checkSharing(Team &team) const {
+  if (team.getSize() == 1)
+    return;
+  auto getProbe = [&](int64_t rank) { return getScratchPath() / std::to_string(rank); };
+  auto refuse = [&](int64_t rank) {
+    fail("{} is not the same folder for ranks 0 and {}. Choose an --out that all machines share",
+         path.string(), rank);
+  };
+  withScratchFolder(team, getScratchPath(), [&] {
+    team.together([&] {
+      if (!fs::exists(getScratchPath()))
+        refuse(team.getPlace().rank);
+      File::create(getProbe(team.getPlace().rank)).sync();
+    });
+    team.lead([&] {
+      for (int64_t rank = 0; rank < team.getSize(); ++rank)
+        if (!fs::exists(getProbe(rank)))
+          refuse(rank);
+    });
+  });
+}
+
 void RunFolder::begin(const Record &record, Console &console) {
   if (access(getCheckpointsPath().c_str(), W_OK) != 0 && errno != ENOENT)
     failOnPath("write", getCheckpointsPath(), errno);
   publishText(getRecordPath(), formatRecord(record));
   fs::remove(getDonePath());
+  fs::remove_all(getScratchPath());
   for (const auto &[step, partial] : listSteps(getCheckpointsPath(), kPartialSuffix))
     fs::remove_all(partial);
   for (const auto &[step, checkpoint] : listCheckpoints())
@@ -133,10 +156,10 @@ void RunFolder::begin(const Record &record, Console &console) {
 }
 
 Path RunFolder::saveCheckpoint(const Record &record, const program::Program &program,
-                               Device &device) {
+                               Device &device, Team &team) {
   Path folder = getCheckpointsPath() / fmt::format("{}{:08}", kStepPrefix, record.progress.step);
-  writeCheckpoint(folder, record, program, device);
-  publishText(getRecordPath(), formatRecord(record));
+  writeCheckpoint(folder, record, program, device, team);
+  team.lead([&] { publishText(getRecordPath(), formatRecord(record)); });
   return folder;
 }
 
@@ -146,9 +169,8 @@ void RunFolder::prune(int64_t keep) {
     removeCheckpoint(checkpoints.begin()->second);
 }
 
-void RunFolder::saveWeights(const program::Program &program, Device &device) {
-  publish(getWeightsPath(),
-          [&](const Path &partial) { saveTensors(device, getWeightSlots(program), partial); });
+void RunFolder::saveWeights(const program::Program &program, Device &device, Team &team) {
+  writeWeights(getWeightsPath(), getScratchPath(), program, device, team);
 }
 
 void RunFolder::markFinished(const Record &record) {
@@ -156,10 +178,11 @@ void RunFolder::markFinished(const Record &record) {
   publishText(getDonePath(), "");
 }
 
-FoundWeights findWeights(const Path &path, Console &console) {
+static FoundWeights searchForWeights(const Path &path, Console &console,
+                                     const DamageFinder &inspect) {
   bool isFolder = fs::is_directory(path);
   if (isFolder && isCheckpoint(path)) {
-    if (std::optional<std::string> damage = findDamage(path))
+    if (std::optional<std::string> damage = inspect(path))
       fail("the checkpoint {} is damaged: {}. Name another, or the run's folder", path.string(),
            *damage);
     return getWeights(openCheckpoint(path));
@@ -169,13 +192,25 @@ FoundWeights findWeights(const Path &path, Console &console) {
   if (!isFolder && path.filename() != kWeightsFile)
     return {path};
   if (isFolder && !run.isFinished())
-    if (std::optional<Checkpoint> checkpoint = run.findNewestCheckpoint(console))
+    if (std::optional<Checkpoint> checkpoint = run.findNewestCheckpoint(console, inspect))
       return getWeights(*checkpoint);
   if (isFolder && !fs::exists(run.getWeightsPath()))
     fail("{} has no {} and no checkpoint. Name one safetensors file, or a run that has saved",
          path.string(), kWeightsFile);
   std::optional<Record> record = run.readRecord();
   return {run.getWeightsPath(), record ? std::optional(record->settings) : std::nullopt};
+}
+
+FoundWeights findWeights(const Path &path, Console &console, Team &team) {
+  FoundWeights found;
+  searchCheckpoints(
+      team, [&](const DamageFinder &inspect) { found = searchForWeights(path, console, inspect); });
+  found.file = team.tell([&] { return found.file.string(); });
+  std::string record =
+      team.tell([&] { return found.settings ? formatRecord({*found.settings}) : ""; });
+  if (!record.empty())
+    found.settings = parseRecord(record).settings;
+  return found;
 }
 
 } // namespace eve::runtime

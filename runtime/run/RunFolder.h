@@ -1,11 +1,13 @@
 #pragma once
 
 #include "runtime/run/Checkpoint.h"
+#include "runtime/run/Damage.h"
 #include "runtime/support/Console.h"
 
 namespace eve::runtime {
 
-/// The folder given to --out. Only what comes after `lock` changes it.
+/// The folder given to --out. Only what comes after `lock` changes it. All ranks call what takes a
+/// `Team`, and only the leader the rest.
 class RunFolder {
 public:
   explicit RunFolder(Path path) : path(std::move(path)) {}
@@ -27,22 +29,27 @@ public:
   /// By step, whole or not.
   std::map<int64_t, Path> listCheckpoints() const;
   /// Warns of each damaged one that it passes over, and fails if all are.
-  std::optional<Checkpoint> findNewestCheckpoint(Console &console) const;
+  std::optional<Checkpoint> findNewestCheckpoint(Console &console,
+                                                 const DamageFinder &inspect = findDamage) const;
   /// The run whose checkpoint `folder` is, going by its place.
   static std::optional<Path> findOwner(const Path &folder);
 
   /// Creates the folder if need be, and keeps other runs out of it.
   void lock();
+  /// Fails unless every rank can write here, and the leader sees what they write.
+  void checkSharing(Team &team) const;
   /// Prepares to train on from `record`'s step. Later checkpoints are renamed, never deleted.
   void begin(const Record &record, Console &console);
-  Path saveCheckpoint(const Record &record, const program::Program &program, Device &device);
+  Path saveCheckpoint(const Record &record, const program::Program &program, Device &device,
+                      Team &team);
   /// Deletes all but the newest `keep` checkpoints. 0 keeps all.
   void prune(int64_t keep);
-  void saveWeights(const program::Program &program, Device &device);
+  void saveWeights(const program::Program &program, Device &device, Team &team);
   void markFinished(const Record &record);
 
 private:
   Path getCheckpointsPath() const { return path / "checkpoints"; }
+  Path getScratchPath() const { return (path / "ranks").concat(kPartialSuffix); }
   Path getDonePath() const { return path / "DONE"; }
 
   Path path;
@@ -51,10 +58,11 @@ private:
 
 /// The weights that --init-from names, and the settings of the run that made them, if known.
 struct FoundWeights {
+  /// For `openWeights`.
   Path file;
   std::optional<Settings> settings;
 };
 /// `path` is a file, a checkpoint, a run's folder, or any folder with a model.safetensors.
-FoundWeights findWeights(const Path &path, Console &console);
+FoundWeights findWeights(const Path &path, Console &console, Team &team);
 
 } // namespace eve::runtime

@@ -35,10 +35,10 @@ int32_t chooseToken(std::span<const float> logits, const SamplingOptions &option
   return ids[chosen - cumulative.begin()];
 }
 
-Sampler::Sampler(Device &device, int64_t blockSize, int64_t ids, const SamplingOptions &options,
-                 std::span<const int32_t> prompt)
-    : device(device), blockSize(blockSize), options(options), context(prompt.begin(), prompt.end()),
-      logits(ids) {}
+Sampler::Sampler(Device &device, Team &team, int64_t blockSize, int64_t ids,
+                 const SamplingOptions &options, std::span<const int32_t> prompt)
+    : device(device), team(team), blockSize(blockSize), options(options),
+      context(prompt.begin(), prompt.end()), logits(ids) {}
 
 int32_t Sampler::next() {
   if (std::ssize(context) > blockSize)
@@ -48,7 +48,9 @@ int32_t Sampler::next() {
   device.run(abi::entry::kPredict);
   device.read(abi::variable::kLogits, std::as_writable_bytes(std::span(logits)), 0);
   double uniform = drawUniform(options.seed, RandomUse::Sampling, draws++);
-  return context.emplace_back(chooseToken(logits, options, uniform));
+  // Ranks on unlike machines could round differently, and then go on with different texts.
+  std::string id = team.tell([&] { return std::to_string(chooseToken(logits, options, uniform)); });
+  return context.emplace_back(std::stoi(id));
 }
 
 } // namespace eve::runtime

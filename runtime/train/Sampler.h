@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cluster/Team.h"
 #include "runtime/device/Device.h"
 
 namespace eve::runtime {
@@ -19,13 +20,14 @@ int32_t chooseToken(std::span<const float> logits, const SamplingOptions &option
 class Sampler {
 public:
   /// It chooses only ids below `ids`. `prompt` is not empty.
-  Sampler(Device &device, int64_t blockSize, int64_t ids, const SamplingOptions &options,
-          std::span<const int32_t> prompt);
+  Sampler(Device &device, Team &team, int64_t blockSize, int64_t ids,
+          const SamplingOptions &options, std::span<const int32_t> prompt);
 
   int32_t next();
 
 private:
   Device &device;
+  Team &team;
   int64_t blockSize;
   SamplingOptions options;
   std::vector<int32_t> context;

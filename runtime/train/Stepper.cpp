@@ -2,8 +2,8 @@
 
 #include "runtime/program/Abi.h"
 #include "runtime/support/Error.h"
-#include "runtime/support/Interrupt.h"
 #include "runtime/support/Random.h"
+#include "runtime/train/Buffers.h"
 
 #include <cmath>
 #include <utility>
@@ -24,17 +24,45 @@ void feedBatch(Device &device, const Batch &batch, int64_t scoredInAll) {
                     static_cast<double>(batch.countScored()) / static_cast<double>(scoredInAll));
 }
 
-Stepper::Stepper(const program::Program &program, Device &device, BatchSource &data,
+Stepper::Stepper(const program::Program &program, Device &device, BatchSource &data, Team &team,
                  int64_t microSteps, int64_t seed)
-    : device(device), data(data), seed(seed), metricNames(getMetricNames(program)),
-      canAbandon(!usesState(program, abi::entry::kMicroStep)), scalesLoss(hasLossScale(program)),
-      batches(microSteps) {}
+    : program(program), device(device), data(data), team(team), seed(seed),
+      metricNames(getMetricNames(program)), canAbandon(!usesState(program, abi::entry::kMicroStep)),
+      scalesLoss(hasLossScale(program)), batches(microSteps) {}
+
+void Stepper::prefetch() {
+  if (fetched)
+    return;
+  Fetched &next = fetched.emplace();
+  next.error = attempt([&] {
+    for (Batch &batch : batches) {
+      if (!data.next(batch))
+        fail("the training data has ended");
+      next.scored += batch.countScored();
+      next.tokens += batch.length;
+    }
+  });
+}
 
 void Stepper::fetch() {
-  sinceFetch = {};
-  for (Batch &batch : batches)
-    if (!data.next(batch))
-      fail("the training data has ended");
+  prefetch();
+  if (std::vector<double> none; !fetched->isAgreed)
+    addUp(none);
+  if (fetched->error)
+    throw std::move(*fetched->error);
+}
+
+void Stepper::addUp(std::vector<double> &terms) {
+  if (!fetched || fetched->isAgreed) {
+    team.addUp(terms);
+    return;
+  }
+  size_t count = terms.size();
+  terms.push_back(static_cast<double>(fetched->scored));
+  terms.push_back(static_cast<double>(fetched->tokens));
+  std::optional<Error> error = team.addUp(terms, fetched->error);
+  fetched = {std::llround(terms[count]), std::llround(terms[count + 1]), error, true};
+  terms.resize(count);
 }
 
 template <typename Store>
@@ -45,28 +73,30 @@ void Stepper::readInto(PendingStep &pending, std::string_view variable, Store st
 }
 
 std::optional<PendingStep> Stepper::start(int64_t step) {
-  PendingStep pending{.step = step, .dataPosition = data.getPosition(), .watch = sinceFetch};
-  int64_t scored = 0;
-  for (const Batch &batch : batches) {
-    scored += batch.countScored();
-    pending.tokens += batch.length;
-  }
+  int64_t scored = fetched->scored;
+  PendingStep pending{.step = step, .tokens = fetched->tokens, .dataPosition = data.getPosition()};
+  fetched.reset();
   if (scored == 0)
     return pending;
 
   device.set<float>(kStep, step);
-  int64_t microStep = (step - 1) * std::ssize(batches);
+  int64_t ranks = team.getPlace().getSize(kDataRanks);
+  int64_t microBatch =
+      (step - 1) * std::ssize(batches) * ranks + team.getPlace().getIndex(kDataRanks);
   for (const Batch &batch : batches) {
-    if (canAbandon && getInterrupt())
+    if (canAbandon && team.getInterrupt())
       return std::nullopt;
     feedBatch(device, batch, scored);
-    device.set(kKey, drawBits(seed, RandomUse::MicroStep, microStep++));
+    device.set(kKey, drawBits(seed, RandomUse::MicroStep, microBatch));
+    microBatch += ranks;
+    device.setLastMicroStep(&batch == &batches.back());
     device.run(abi::entry::kMicroStep);
     readInto(pending, kLoss, [](StepResult &result, float part) { result.loss += part; });
     for (size_t index = 0; index < metricNames.size(); ++index)
       readInto(pending, std::string(kMetricPrefix) + metricNames[index],
                [index](StepResult &result, float part) { result.metrics[index].second += part; });
   }
+  alignBuffers(program, device, team);
   device.set(kKey, drawBits(seed, RandomUse::Update, step - 1));
   device.run(abi::entry::kUpdate);
   readInto(pending, kLr, [](StepResult &result, float lr) { result.lr = lr; });
@@ -85,11 +115,22 @@ StepResult Stepper::finish(const PendingStep &pending, Progress &progress) {
     result.gradNorm = pending.getGradNorm(); // It arrives last, so this is the step's one wait.
     for (const auto &reading : pending.readings)
       reading(result);
-    if (!std::isfinite(result.gradNorm))
-      result.outcome = StepResult::Outcome::NotFinite;
-  } else {
+  }
+
+  // All ranks have the whole norm. They go by the leader's, so that they cannot part ways.
+  std::vector<double> terms{team.isLeader() ? result.gradNorm : 0, result.loss};
+  for (const auto &[name, part] : result.metrics)
+    terms.push_back(part);
+  addUp(terms);
+  result.gradNorm = static_cast<float>(terms[0]);
+  result.loss = terms[1];
+  for (size_t index = 0; index < result.metrics.size(); ++index)
+    result.metrics[index].second = terms[2 + index];
+  if (!pending.getGradNorm) {
     result.outcome = StepResult::Outcome::NoTargets;
     result.loss = result.lr = result.gradNorm = NAN;
+  } else if (!std::isfinite(result.gradNorm)) {
+    result.outcome = StepResult::Outcome::NotFinite;
   }
 
   bool updated = result.outcome == StepResult::Outcome::Updated;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cluster/Team.h"
 #include "runtime/data/BatchSource.h"
 #include "runtime/device/Device.h"
 #include "runtime/program/Queries.h"
@@ -38,14 +39,18 @@ struct PendingStep {
   std::vector<std::function<void(StepResult &)>> readings;
 };
 
-/// Takes optimizer steps: some micro-steps, then an update.
+/// Takes optimizer steps: some micro-steps, then an update. Data rank k of R takes the
+/// micro-batches mR + k, so R ranks compute what one does with R times the micro-steps.
 class Stepper {
 public:
-  Stepper(const program::Program &program, Device &device, BatchSource &data, int64_t microSteps,
-          int64_t seed);
+  Stepper(const program::Program &program, Device &device, BatchSource &data, Team &team,
+          int64_t microSteps, int64_t seed);
 
   /// Reads the data of the next step. If that fails, the device is still as the last step left it.
   void fetch();
+  /// Does the reading for the next `fetch`, and leaves any error to it. A `finish` between the two
+  /// tells the other ranks what was read, which saves an exchange.
+  void prefetch();
   /// Gives the device the step that `fetch` prepared, without waiting for it. An interrupt may cut
   /// it short: then weights and state are as before, and may be saved but not trained on.
   std::optional<PendingStep> start(int64_t step);
@@ -53,19 +58,32 @@ public:
   StepResult finish(const PendingStep &pending, Progress &progress);
 
 private:
+  /// The step that has been read and not started.
+  struct Fetched {
+    /// Of this rank until it is agreed, and then of all.
+    int64_t scored = 0;
+    int64_t tokens = 0;
+    std::optional<Error> error;
+    bool isAgreed = false;
+  };
+
+  /// Sums `terms` over the data ranks, and agrees on what has been fetched.
+  void addUp(std::vector<double> &terms);
   /// Has `finish` pass the value that `variable` now holds to `store`.
   template <typename Store>
   void readInto(PendingStep &pending, std::string_view variable, Store store);
 
+  const program::Program &program;
   Device &device;
   BatchSource &data;
+  Team &team;
   int64_t seed;
   std::vector<std::string> metricNames;
   /// False if micro-steps change more than gradients.
   bool canAbandon;
   bool scalesLoss;
   std::vector<Batch> batches;
-  Stopwatch sinceFetch;
+  std::optional<Fetched> fetched;
   Stopwatch sinceFinish;
 };
 

@@ -1,7 +1,6 @@
 #include "runtime/train/Trainer.h"
 
 #include "runtime/support/Error.h"
-#include "runtime/support/Interrupt.h"
 #include "runtime/train/Evaluate.h"
 
 namespace eve::runtime {
@@ -23,23 +22,25 @@ static std::string suggestCure(const StepResult &skipped, const RunFolder &folde
 }
 
 Trainer::Trainer(const program::Program &program, Device &device, BatchSource &data,
-                 BatchSource *validation, RunFolder &folder, Console &console,
+                 BatchSource *validation, RunFolder &folder, Console &console, Team &team,
                  const TrainingPlan &plan, Record start)
     : program(program), device(device), validation(validation), folder(folder), console(console),
-      plan(plan), record(std::move(start)),
-      stepper(program, device, data, plan.microSteps, plan.seed),
-      metrics(folder.getMetricsPath(), record.progress.step),
+      team(team), plan(plan), record(std::move(start)),
+      stepper(program, device, data, team, plan.microSteps, plan.seed),
       view(console, {record.progress.step, plan.stopStep, plan.maxSteps, plan.logEvery}),
-      savedStep(folder.listCheckpoints().contains(record.progress.step) ? record.progress.step : 0),
       firstStep(record.progress.step + 1) {
-  if (record.progress.step > 0)
-    data.seek(record.progress.dataPosition);
+  int64_t step = record.progress.step;
+  team.lead([&] { metrics.emplace(folder.getMetricsPath(), step); });
+  if (team.decide([&] { return folder.listCheckpoints().contains(step); }))
+    savedStep = step;
+  if (step > 0)
+    team.together([&] { data.seek(record.progress.dataPosition); });
 }
 
-void Trainer::train() {
+bool Trainer::train() {
   const Progress &progress = record.progress;
   bool isWhole = validateIfDue();
-  while (isWhole && progress.step < plan.stopStep && !getInterrupt()) {
+  while (isWhole && progress.step < plan.stopStep && !team.getInterrupt()) {
     isWhole = takeStep();
     if (pending)
       continue;
@@ -50,18 +51,21 @@ void Trainer::train() {
   finishPendingStep();
   if (isWhole && progress.step >= plan.maxSteps) {
     finish();
-    return;
+    return true;
   }
   saveCheckpoint();
   console.printLine(fmt::format("{} after step {} of {}. Continue with --resume",
-                                getInterrupt() ? "Interrupted" : "Stopped", progress.step,
+                                team.getInterrupt() ? "Interrupted" : "Stopped", progress.step,
                                 plan.maxSteps));
+  return false;
 }
 
 bool Trainer::takeStep() {
   savingOnError([&] { stepper.fetch(); });
   int64_t step = (pending ? pending->step : record.progress.step) + 1;
   std::optional<PendingStep> started = stepper.start(step);
+  if (started && step < plan.stopStep)
+    stepper.prefetch();
   finishPendingStep();
   if (!started)
     return false;
@@ -83,14 +87,17 @@ void Trainer::finishPendingStep() {
   Progress &progress = record.progress;
   StepResult result = stepper.finish(*pending, progress);
   pending.reset();
-  metrics.addStep(progress, result);
+  if (metrics)
+    metrics->addStep(progress, result);
   view.showStep(progress.step, result);
   // Each overflow halves the scale, so there are only so many before it reaches 1.
   bool mayRecover = result.lossScale > 1;
   if ((progress.skippedInARow > kMostSkips && !mayRecover) ||
       (progress.step == plan.maxSteps && progress.updates == 0))
-    fail("step {}: the last {} updates were all skipped, because {}. {}", progress.step,
-         progress.skippedInARow, explainSkip(result), suggestCure(result, folder));
+    team.lead([&] {
+      fail("step {}: the last {} updates were all skipped, because {}. {}", progress.step,
+           progress.skippedInARow, explainSkip(result), suggestCure(result, folder));
+    });
 }
 
 bool Trainer::isSaveDue(int64_t step) const {
@@ -105,15 +112,17 @@ bool Trainer::isValidationDue(int64_t step) const {
 
 bool Trainer::validateIfDue() {
   int64_t step = record.progress.step;
-  if (!isValidationDue(step) || metrics.hasValidation(step))
+  if (!isValidationDue(step) || team.decide([&] { return metrics->hasValidation(step); }))
     return true;
   std::optional<Evaluation> evaluation;
   savingOnError([&] {
-    evaluation = evaluate(device, *validation, [&](int64_t done) { view.showValidating(done); });
+    evaluation =
+        evaluate(device, *validation, team, [&](int64_t done) { view.showValidating(done); });
   });
   if (!evaluation)
     return false;
-  metrics.addValidation(step, evaluation->loss);
+  if (metrics)
+    metrics->addValidation(step, evaluation->loss);
   view.showValidation(step, evaluation->loss);
   return true;
 }
@@ -122,21 +131,23 @@ void Trainer::saveCheckpoint() {
   int64_t step = record.progress.step;
   if (step == savedStep)
     return;
-  metrics.sync(); // A checkpoint must never be ahead of the log.
+  team.lead([&] { metrics->sync(); }); // A checkpoint must never be ahead of the log.
   Path saved = withContext(fmt::format("saving step {}", step),
-                           [&] { return folder.saveCheckpoint(record, program, device); });
+                           [&] { return folder.saveCheckpoint(record, program, device, team); });
   savedStep = step;
-  folder.prune(plan.keep);
+  team.lead([&] { folder.prune(plan.keep); });
   console.printLine(fmt::format("Saved {}", saved.string()));
 }
 
 void Trainer::finish() {
-  metrics.sync();
-  folder.saveWeights(program, device); // First, in case the disk has room for only one.
+  team.lead([&] { metrics->sync(); });
+  folder.saveWeights(program, device, team); // First, in case the disk has room for only one.
   if (plan.saveEvery > 0)
     saveCheckpoint();
-  folder.prune(plan.keep); // An earlier process may have died between saving and pruning.
-  folder.markFinished(record);
+  team.lead([&] {
+    folder.prune(plan.keep); // An earlier process may have died between saving and pruning.
+    folder.markFinished(record);
+  });
   view.showEnd(record.progress, folder.getWeightsPath().string());
 }
 
@@ -144,6 +155,8 @@ void Trainer::savingOnError(const std::function<void()> &action) {
   try {
     action();
   } catch (const Error &error) {
+    if (!error.isShared && team.getSize() > 1)
+      throw; // The others would never come to save.
     finishPendingStep();
     console.warn(fmt::format("stopping after step {}", record.progress.step));
     try {

@@ -11,6 +11,7 @@ struct TrainingPlan {
   int64_t maxSteps = 1;
   /// The last step to take now. Below `maxSteps`, the run is left to be resumed.
   int64_t stopStep = 1;
+  /// On each data rank.
   int64_t microSteps = 1;
   int64_t seed = 0;
   /// 0 for never.
@@ -23,7 +24,8 @@ struct TrainingPlan {
   int64_t logEvery = 1;
 };
 
-/// Steps, validates, logs and saves, until the plan is done or a signal comes.
+/// Steps, validates, logs and saves, until the plan is done or a signal comes. Each rank has one,
+/// and they all take the same turns.
 class Trainer {
 public:
   /// More skipped steps in a row than this end the run, unless the loss scale can still fall.
@@ -31,10 +33,11 @@ public:
 
   /// `device` must hold the variables of `record`'s step. `validation` may be null.
   Trainer(const program::Program &program, Device &device, BatchSource &data,
-          BatchSource *validation, RunFolder &folder, Console &console, const TrainingPlan &plan,
-          Record record);
+          BatchSource *validation, RunFolder &folder, Console &console, Team &team,
+          const TrainingPlan &plan, Record record);
 
-  void train();
+  /// Returns whether the run is finished.
+  bool train();
 
 private:
   /// Starts a step, and then logs the one before. False if an interrupt cut it short.
@@ -55,12 +58,14 @@ private:
   BatchSource *validation;
   RunFolder &folder;
   Console &console;
+  Team &team;
   TrainingPlan plan;
   Record record;
   Stepper stepper;
-  MetricsLog metrics;
+  /// The leader's.
+  std::optional<MetricsLog> metrics;
   ProgressView view;
-  int64_t savedStep;
+  int64_t savedStep = 0;
   int64_t firstStep;
   /// While there is one, the device is ahead of `record`, and must not be saved.
   std::optional<PendingStep> pending;

@@ -19,15 +19,6 @@ constexpr int64_t kLengthBytes = 8;
 constexpr uint64_t kLargestHeader = 100'000'000;
 constexpr std::string_view kMetadataKey = "__metadata__";
 
-/// 0 for the types that no model can load, whose size does not matter.
-int64_t getDtypeBytes(std::string_view dtype) {
-  if (dtype == "F16" || dtype == "BF16")
-    return 2;
-  if (dtype == "F32" || dtype == "I32")
-    return 4;
-  return dtype == "F64" || dtype == "I64" ? 8 : 0;
-}
-
 std::optional<std::vector<int64_t>> getSizes(const json &entry, const char *key) {
   auto list = entry.find(key);
   if (list == entry.end() || !list->is_array())

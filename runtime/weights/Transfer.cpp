@@ -8,10 +8,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <set>
 
 namespace eve::runtime {
 namespace {
+
+/// Reading this many bytes that another rank holds costs less than a second system call.
+constexpr int64_t kWidestGapBytes = 32 << 10;
 
 bool canLoad(const StoredTensor &tensor, const TensorSlot &slot) {
   return tensor.dtype == slot.dtype ||
@@ -75,23 +79,39 @@ void readConverted(const TensorReader &reader, const std::string &name, const Te
     std::ranges::transform(halves, chunk.begin(), widenFloat16);
 }
 
-void loadSlot(const TensorReader &reader, const TensorSlot &slot, Device &device) {
+/// The same, from whichever of its names the file has.
+void readSlot(const TensorReader &reader, const TensorSlot &slot, int64_t offset,
+              std::span<uint32_t> chunk) {
   std::vector<std::string> names = slot.names;
   std::erase_if(names, [&](const auto &name) { return !reader.getTensors().contains(name); });
-  std::vector<uint32_t> chunk, copy;
-  for (int64_t offset = 0; offset < slot.bytes; offset += kChunkBytes) {
-    chunk.resize(std::min(kChunkBytes, slot.bytes - offset) / sizeof(uint32_t));
-    readConverted(reader, names.front(), slot, offset, chunk);
-    for (const std::string &alias : std::span(names).subspan(1)) {
-      copy.resize(chunk.size());
-      readConverted(reader, alias, slot, offset, copy);
-      if (copy != chunk)
-        fail("{}: {} and {} differ, but this model ties them. Keep one of them, or compile the "
-             "model untied",
-             reader.getName(), names.front(), alias);
-    }
-    device.write(slot.variable, std::as_bytes(std::span(chunk)), slot.offset + offset);
+  readConverted(reader, names.front(), slot, offset, chunk);
+  for (const std::string &alias : std::span(names).subspan(1)) {
+    std::vector<uint32_t> copy(chunk.size());
+    readConverted(reader, alias, slot, offset, copy);
+    if (!std::ranges::equal(copy, chunk))
+      fail("{}: {} and {} differ, but this model ties them. Keep one of them, or compile the "
+           "model untied",
+           reader.getName(), names.front(), alias);
   }
+}
+
+void loadSlot(const TensorReader &reader, const TensorSlot &slot, Device &device) {
+  int64_t bytes = getDtypeBytes(slot.dtype);
+  Run range{slot.offset / bytes, slot.bytes / bytes};
+  Part part = slot.part.value_or(Part({{{range.first + range.count}}}, {}));
+  std::vector<uint32_t> chunk;
+  std::vector<std::byte> own;
+  auto load = [&](std::span<const Stretch> batch) {
+    Run from = getSpan(batch, &Stretch::whole), to = getSpan(batch, &Stretch::held);
+    chunk.resize(from.count * bytes / sizeof(uint32_t));
+    readSlot(reader, slot, from.first * bytes - slot.offset, chunk);
+    own.assign(to.count * bytes, {}); // What lies between the stretches is padding.
+    for (auto [whole, held, count] : batch)
+      std::memcpy(&own[(held - to.first) * bytes],
+                  &std::as_bytes(std::span(chunk))[(whole - from.first) * bytes], count * bytes);
+    device.write(slot.variable, own, to.first * bytes);
+  };
+  part.forEachBatch(range, kChunkBytes / bytes, kWidestGapBytes / bytes, load);
 }
 
 } // namespace
@@ -103,7 +123,8 @@ void loadTensors(const TensorReader &reader, std::span<const TensorSlot> slots, 
     loadSlot(reader, slot, device);
 }
 
-std::string saveTensors(Device &device, std::span<const TensorSlot> slots, const Path &path) {
+std::string writeTensors(std::span<const TensorSlot> slots, const TensorFiller &fill,
+                         const Path &path) {
   File file = File::create(path);
   Checksum checksum;
   auto append = [&](std::span<const std::byte> bytes) {
@@ -116,12 +137,27 @@ std::string saveTensors(Device &device, std::span<const TensorSlot> slots, const
   for (const TensorSlot &slot : slots) {
     for (int64_t offset = 0; offset < slot.bytes; offset += kChunkBytes) {
       std::span chunk = std::span(buffer).first(std::min(kChunkBytes, slot.bytes - offset));
-      device.read(slot.variable, chunk, slot.offset + offset);
+      fill(slot, offset, chunk);
       append(chunk);
     }
   }
   file.sync();
   return checksum.finish();
+}
+
+std::string saveTensors(Device &device, std::span<const TensorSlot> slots, const Path &path) {
+  auto fill = [&](const TensorSlot &slot, int64_t offset, std::span<std::byte> chunk) {
+    device.read(slot.variable, chunk, slot.offset + offset);
+  };
+  return writeTensors(slots, fill, path);
+}
+
+std::string copyTensors(const TensorReader &reader, std::span<const TensorSlot> slots,
+                        const Path &path) {
+  auto fill = [&](const TensorSlot &slot, int64_t offset, std::span<std::byte> chunk) {
+    reader.read(slot.names.front(), offset, chunk);
+  };
+  return writeTensors(slots, fill, path);
 }
 
 } // namespace eve::runtime

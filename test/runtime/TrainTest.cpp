@@ -206,7 +206,8 @@ TEST_F(Train, EveryScoredTargetOfAStepWeighsAlike) {
   Script script;
   for (auto [target, scored] : {std::pair{1, 1}, {2, 7}, {3, 0}, {1, 0}, {1, 0}, {1, 0}})
     script.add(target, scored);
-  Stepper stepper(program, *device, script, 3, 0);
+  Team alone;
+  Stepper stepper(program, *device, script, alone, 3, 0);
   Progress progress;
 
   stepper.fetch();

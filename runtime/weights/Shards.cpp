@@ -1,0 +1,122 @@
+#include "runtime/weights/Shards.h"
+
+#include "runtime/program/program.pb.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Json.h"
+#include "runtime/weights/Transfer.h"
+
+namespace eve::runtime {
+namespace {
+
+bool isAmong(const program::Variable &variable, Contents contents) {
+  return variable.tensors().empty()
+             ? variable.role() == program::Variable::STATE && contents != Contents::Weights
+             : contents != Contents::State;
+}
+
+ShardLayout::Variable planVariable(const program::Variable &variable) {
+  Sharding sharding = getSharding(variable);
+  if (sharding.sharedOutOver == 0)
+    sharding.sharedOutOver = kDataRanks & ~sharding.getSplits();
+  return {variable.name(), getDtype(variable), sharding, getTensorSlots(variable)};
+}
+
+Group parseGroup(const Json &json) {
+  for (Group group = 0; group <= kWorld; ++group)
+    if (describeGroup(group) == json.get<std::string>())
+      return group;
+  fail("{} is not a set of the axes dp, ep and tp", json.dump());
+}
+
+Json describe(const ShardLayout::Variable &variable) {
+  Json json{{"name", variable.name},
+            {"dtype", variable.dtype},
+            {"shape", Json::array()},
+            {"split_over", Json::array()},
+            {"shared_out_over", describeGroup(variable.sharding.sharedOutOver)},
+            {"tensors", Json::array()}};
+  for (auto [size, group] : variable.sharding.dimensions) {
+    json["shape"].push_back(size);
+    json["split_over"].push_back(describeGroup(group));
+  }
+  for (const TensorSlot &tensor : variable.tensors)
+    json["tensors"].push_back(
+        {{"name", tensor.names.front()}, {"shape", tensor.shape}, {"offset", tensor.offset}});
+  return json;
+}
+
+ShardLayout::Variable parseVariable(const Json &json) {
+  ShardLayout::Variable variable{json.at("name"), json.at("dtype")};
+  for (size_t axis = 0; axis < json.at("shape").size(); ++axis)
+    variable.sharding.dimensions.push_back(
+        {json.at("shape").at(axis), parseGroup(json.at("split_over").at(axis))});
+  variable.sharding.sharedOutOver = parseGroup(json.at("shared_out_over"));
+  for (const Json &tensor : json.at("tensors"))
+    variable.tensors.push_back({.names = {tensor.at("name").get<std::string>()},
+                                .shape = tensor.at("shape").get<std::vector<int64_t>>(),
+                                .offset = tensor.at("offset")});
+  return variable;
+}
+
+} // namespace
+
+std::string getShardFile(int64_t rank) { return fmt::format("rank-{:05}.safetensors", rank); }
+
+std::optional<Part> ShardLayout::Variable::getWrittenPart(const Place &place) const {
+  if (place.getIndex(kWorld & ~sharding.getSplits() & ~sharding.sharedOutOver) != 0)
+    return std::nullopt;
+  Part part(sharding, place);
+  return part.getShare().count > 0 ? std::optional(part) : std::nullopt;
+}
+
+ShardLayout planShards(const program::Program &program, const Place &mesh, Contents contents) {
+  ShardLayout layout{mesh};
+  for (const program::Variable &variable : program.variables())
+    if (isAmong(variable, contents))
+      layout.variables.push_back(planVariable(variable));
+  return layout;
+}
+
+std::string formatLayout(const ShardLayout &layout) {
+  const Place &mesh = layout.mesh;
+  std::string text =
+      fmt::format(R"({{"dp": {}, "ep": {}, "tp": {}, "variables": [)", mesh.dp, mesh.ep, mesh.tp);
+  for (const ShardLayout::Variable &variable : layout.variables)
+    text += (text.back() == '[' ? "\n" : ",\n") + describe(variable).dump();
+  return text + "\n]}\n";
+}
+
+ShardLayout parseLayout(std::string_view text) try {
+  Json json = Json::parse(text);
+  ShardLayout layout{{json.at("dp"), json.at("ep"), json.at("tp")}};
+  for (const Json &variable : json.at("variables"))
+    layout.variables.push_back(parseVariable(variable));
+  return layout;
+} catch (const Json::exception &error) {
+  fail("it is not the layout of a checkpoint ({})", error.what());
+}
+
+std::string saveShard(const program::Program &program, Device &device, const Place &place,
+                      Contents contents, const Path &folder) {
+  std::vector<TensorSlot> slots;
+  for (const program::Variable &variable : program.variables()) {
+    if (!isAmong(variable, contents))
+      continue;
+    ShardLayout::Variable planned = planVariable(variable);
+    std::optional<Part> written = planned.getWrittenPart(place);
+    if (!written)
+      continue;
+    auto [first, count] = written->getShare();
+    int64_t firstHeld = Part(getSharding(variable), place).getShare().first;
+    int64_t bytes = getDtypeBytes(planned.dtype);
+    slots.push_back({{planned.name},
+                     planned.dtype,
+                     {count},
+                     planned.name,
+                     (first - firstHeld) * bytes,
+                     count * bytes});
+  }
+  return saveTensors(device, slots, folder / getShardFile(place.rank));
+}
+
+} // namespace eve::runtime
