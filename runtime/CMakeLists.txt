@@ -34,6 +34,8 @@ add_library(EveRuntime STATIC
   data/TokenFile.cpp
   data/Tokenizer.cpp
   data/Windows.cpp
+  device/Collectives.cpp
+  device/Courier.cpp
   device/CpuDevice.cpp
   device/CpuFeatures.cpp
   device/CpuMemory.cpp
@@ -41,8 +43,10 @@ add_library(EveRuntime STATIC
   device/Mapping.cpp
   device/Region.cpp
   device/ThreadPool.cpp
+  program/Commands.cpp
   program/Part.cpp
   program/Queries.cpp
+  program/Shares.cpp
   report/MetricsLog.cpp
   report/Profile.cpp
   report/ProgressView.cpp

@@ -6,9 +6,25 @@ using namespace mlir;
 
 namespace eve {
 
-static bool canOverwrite(OpOperand &operand, OpResult result) {
-  if (getLayout(operand.get()) != getLayout(result))
+using Place = BufferAssignment::Place;
+
+static Place withShare(Place place, Group share) { return {place.buffer, place.offset, share}; }
+
+/// The op that gathers `share`, if nothing else needs it.
+static GatherSharesOp getOnlyGather(Value share) {
+  return share.hasOneUse() ? dyn_cast<GatherSharesOp>(*share.user_begin()) : nullptr;
+}
+
+/// Whether the result may be written to `to` while the operand is read at `from`, in one buffer.
+static bool canOverwrite(OpOperand &operand, Place from, OpResult result, Place to) {
+  if (auto gather = dyn_cast<GatherSharesOp>(result.getOwner()))
+    return from == withShare(to, gather.getGroup());
+  if (auto sum = dyn_cast<SumSharesOp>(result.getOwner()))
+    return to == withShare(from, sum.getGroup());
+  if (from != to || getLayout(operand.get()) != getLayout(result))
     return false;
+  if (isa<AllReduceOp>(result.getOwner()))
+    return true;
   if (auto fusion = dyn_cast<FusionOp>(result.getOwner()))
     return RowSchedule(fusion).canOverwrite(operand.getOperandNumber(), result.getResultNumber());
   return &operand == getAddend(result.getOwner());
@@ -29,6 +45,8 @@ BufferAssignment::BufferAssignment(EntryOp entry) {
       if (isView(&op)) {
         place = getPlace(op.getOperand(0));
         place.offset += getViewOffset(result);
+        if (auto share = dyn_cast<TakeShareOp>(op))
+          place.share = share.getGroup();
       } else if (auto constant = dyn_cast<ConstantOp>(op)) {
         place = addBuffer({constant.getValue()});
       } else {
@@ -63,12 +81,12 @@ Value BufferAssignment::getOwner(Value tensor) const {
   return load ? loads.at(load.getVariableAttr()) : tensor;
 }
 
-BufferAssignment::Place BufferAssignment::addBuffer(Buffer buffer) {
+Place BufferAssignment::addBuffer(Buffer buffer) {
   buffers.push_back(buffer);
   return {static_cast<unsigned>(buffers.size() - 1)};
 }
 
-BufferAssignment::Place BufferAssignment::getVariable(FlatSymbolRefAttr name) {
+Place BufferAssignment::getVariable(FlatSymbolRefAttr name) {
   if (!variables.contains(name))
     variables[name] = addBuffer({name});
   return variables[name];
@@ -85,11 +103,28 @@ bool BufferAssignment::canTake(OpResult result, Place place) const {
     return false;
   return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
     return getOwner(operand.get()) != tenant ||
-           (getPlace(operand.get()) == place && canOverwrite(operand, result));
+           canOverwrite(operand, getPlace(operand.get()), result, place);
   });
 }
 
-BufferAssignment::Place BufferAssignment::choosePlace(OpResult result) {
+/// Best first. A share is written to its place in the whole, so that its collective works in place.
+SmallVector<Place> BufferAssignment::findCandidates(OpResult result) {
+  SmallVector<Place> candidates;
+  if (GatherSharesOp gather = getOnlyGather(result)) {
+    if (FlatSymbolRefAttr destination = destinations.lookup(gather))
+      candidates.push_back(withShare(getVariable(destination), gather.getGroup()));
+    return candidates;
+  }
+  if (FlatSymbolRefAttr destination = destinations.lookup(result))
+    candidates.push_back(getVariable(destination));
+  auto sum = dyn_cast<SumSharesOp>(result.getOwner());
+  for (Value operand : result.getOwner()->getOperands())
+    if (getBuffer(getPlace(operand)).bytes == getLayout(result).getSpanBytes())
+      candidates.push_back({getPlace(operand).buffer, 0, sum ? sum.getGroup() : Group::None});
+  return candidates;
+}
+
+Place BufferAssignment::choosePlace(OpResult result) {
   int64_t bytes = getLayout(result).getSpanBytes();
   if (result.hasOneUse() && isAssembly(*result.user_begin())) {
     Value whole = result.user_begin()->getResult(0);
@@ -98,14 +133,11 @@ BufferAssignment::Place BufferAssignment::choosePlace(OpResult result) {
     return {getPlace(whole).buffer, getPartOffset(*result.use_begin())};
   }
 
-  SmallVector<Place> candidates;
-  if (FlatSymbolRefAttr destination = destinations.lookup(result))
-    candidates.push_back(getVariable(destination));
-  for (Value operand : result.getOwner()->getOperands())
-    if (getBuffer(getPlace(operand)).bytes == bytes)
-      candidates.push_back({getPlace(operand).buffer});
+  SmallVector<Place> candidates = findCandidates(result);
   auto *free = llvm::find_if(candidates, [&](Place place) { return canTake(result, place); });
   Place place = free != candidates.end() ? *free : addBuffer({{}, bytes});
+  if (GatherSharesOp gather = getOnlyGather(result); gather && free == candidates.end())
+    place.share = gather.getGroup();
   buffers[place.buffer].tenant = result;
   return place;
 }

@@ -21,6 +21,8 @@ public:
     unsigned buffer = 0;
     /// In bytes.
     int64_t offset = 0;
+    /// Unless it is none, the place moves on to the rank's share of the tensor that starts there.
+    Group share = Group::None;
 
     bool operator==(const Place &) const = default;
   };
@@ -36,6 +38,7 @@ private:
   mlir::Value getOwner(mlir::Value tensor) const;
   Place addBuffer(Buffer buffer);
   Place choosePlace(mlir::OpResult result);
+  llvm::SmallVector<Place> findCandidates(mlir::OpResult result);
   bool canTake(mlir::OpResult result, Place place) const;
 
   llvm::SmallVector<Buffer> buffers;

@@ -1,4 +1,5 @@
 eve_add_mlir_library(EveAnalysis
+  Accesses.cpp
   Anchors.cpp
   BufferAssignment.cpp
   FusionGroups.cpp

@@ -35,7 +35,7 @@ LogicalResult requireLayouts(EntryOp entry) {
 
 bool isView(Operation *op) {
   auto window = dyn_cast<WindowOp>(op);
-  return window ? window.isInside() : isa<RegroupOp, UnbindOp>(op);
+  return window ? window.isInside() : isa<RegroupOp, UnbindOp, TakeShareOp>(op);
 }
 
 bool isAssembly(Operation *op) { return isa<StackOp, ConcatOp>(op); }

@@ -1,5 +1,5 @@
+#include "compiler/analysis/Accesses.h"
 #include "compiler/cuda/Passes.h"
-#include "dialects/plan/PlanOps.h"
 
 using namespace mlir;
 
@@ -10,11 +10,6 @@ namespace eve::cuda {
 
 /// The limit of a grid along y.
 constexpr size_t kMostInstances = 65535;
-
-static auto getBuffers(ValueRange views) {
-  return llvm::map_range(
-      views, [](Value view) -> Value { return view.getDefiningOp<plan::ViewOp>().getBuffer(); });
-}
 
 static void merge(ArrayRef<plan::LaunchOp> launches) {
   SmallVector<Value> inputs, outputs;
@@ -38,15 +33,11 @@ namespace {
 class IndependentRun {
 public:
   bool admits(plan::LaunchOp launch) const {
-    auto isWritten = [&](Value buffer) { return written.contains(buffer); };
-    auto isUsed = [&](Value buffer) { return used.contains(buffer); };
-    return size < kMostInstances && llvm::none_of(getBuffers(launch.getInputs()), isWritten) &&
-           llvm::none_of(getBuffers(launch.getOutputs()), isUsed);
+    return size < kMostInstances && !footprint.conflictsWith(launch);
   }
 
   void add(plan::LaunchOp launch, bool canMerge) {
-    used.insert_range(getBuffers(launch->getOperands()));
-    written.insert_range(getBuffers(launch.getOutputs()));
+    footprint.add(launch);
     if (canMerge)
       byKernel[launch.getKernelAttr()].push_back(launch);
     ++size;
@@ -60,7 +51,7 @@ public:
   }
 
 private:
-  DenseSet<Value> used, written;
+  Footprint footprint;
   llvm::MapVector<Attribute, SmallVector<plan::LaunchOp>> byKernel;
   size_t size = 0;
 };
@@ -74,11 +65,14 @@ struct BatchLaunchesPass : impl::BatchLaunchesPassBase<BatchLaunchesPass> {
         return signalPassFailure();
       }
       IndependentRun run;
-      for (plan::LaunchOp launch : llvm::to_vector(entry.getOps<plan::LaunchOp>())) {
-        if (!run.admits(launch))
+      for (Operation *command :
+           llvm::filter_to_vector(llvm::make_pointer_range(*entry.getBody()), isCommand)) {
+        auto launch = dyn_cast<plan::LaunchOp>(command);
+        if (!launch || !run.admits(launch))
           run.finish();
-        run.add(launch,
-                isa<FusionOp>(symbols.lookup<plan::KernelOp>(launch.getKernel()).getComputation()));
+        if (launch)
+          run.add(launch, isa<FusionOp>(
+                              symbols.lookup<plan::KernelOp>(launch.getKernel()).getComputation()));
       }
       run.finish();
     }

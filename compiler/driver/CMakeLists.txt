@@ -1,4 +1,5 @@
 eve_add_mlir_library(EvePipeline
+  Collectives.cpp
   Pipeline.cpp
   ProgramBuilder.cpp
   LINK EveCpu EveCudaCodegen EvePasses EveProgram EveSharding)

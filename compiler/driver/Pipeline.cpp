@@ -68,7 +68,10 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
   add("plan", createLowerToPlanPass());
   if (isCuda)
     add("batch", cuda::createBatchLaunchesPass());
+  add("sum-gradients", sharding::createSumGradientsPass({options.bucketBytes}));
+  add("overlap", sharding::createOverlapCollectivesPass());
   add("memory", createPlanMemoryPass({isCuda ? abi::kCudaAlignment : abi::kAlignment}));
+  add("verify-schedule", sharding::createVerifySchedulePass());
   add("kernels",
       isCuda ? cuda::createGenerateKernelsPass() : cpu::createGenerateKernelsPass({options.arch}));
   add("llvm", isCuda ? cuda::createLowerToNVVMPass() : cpu::createLowerToLLVMPass());
@@ -144,6 +147,7 @@ FailureOr<CompiledModel> compile(ModuleOp module, const CompileOptions &options)
     return failure();
 
   auto [program, functions] = buildProgram(module);
+  program.mutable_mesh()->set_zero(options.mesh.zero);
   program.set_precision(stringifyPrecision(options.precision).str());
   if (!isCuda)
     describeCpu(*host, *program.mutable_target());

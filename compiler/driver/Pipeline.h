@@ -37,6 +37,8 @@ struct CompileOptions {
   std::function<void(llvm::StringRef stage, mlir::ModuleOp module)> afterStage;
   cpu::Exports exports;
   MeshOptions mesh;
+  /// The most that a collective of several tensors sends, or 0 to suit the model.
+  int64_t bucketBytes = 0;
 };
 
 /// Runs the stages up to and including `lastStage`. Failures are reported as diagnostics.

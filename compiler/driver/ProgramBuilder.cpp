@@ -1,6 +1,7 @@
 #include "compiler/driver/ProgramBuilder.h"
 
 #include "compiler/cuda/LibraryGemm.h"
+#include "compiler/driver/Collectives.h"
 #include "dialects/eve/Mesh.h"
 #include "dialects/plan/PlanOps.h"
 #include "runtime/program/Abi.h"
@@ -62,6 +63,9 @@ static void describeVariable(VariableOp variable, program::Variable &described) 
   described.set_element(convertElement(variable.getElement()));
   described.set_bytes(bytes);
   described.set_trained(variable.getGradient().has_value());
+  described.set_on_host(variable.getOnHost());
+  if (variable.getShareOf())
+    described.set_shared_out_over(static_cast<uint32_t>(variable.getReplicas()));
   describeDimensions(variable, described);
   if (variable.getRole() == Role::Option)
     describeOption(variable, *described.mutable_option());
@@ -78,6 +82,25 @@ static void describeVariable(VariableOp variable, program::Variable &described) 
       tensor.add_shape(size);
     tensor.set_offset(wholeBytes / std::ssize(tensors) * static_cast<int64_t>(number));
   }
+}
+
+static program::ShareLength describeShareLength(VariableOp measured) {
+  int64_t elements = volume(measured.getOrder());
+  program::ShareLength length;
+  length.set_elements(elements);
+  length.set_group(static_cast<uint32_t>(measured.getReplicas()));
+  length.set_lanes(abi::getShareLanes(elements));
+  return length;
+}
+
+static program::Address describeView(plan::ViewOp view, program::Address address) {
+  address.set_offset(address.offset() + view.getOffsetAttr().getInt());
+  if (std::optional<Group> group = view.getShare()) {
+    address.set_share_over(static_cast<uint32_t>(*group));
+    address.set_share_of(volume(view.getType().getAxes()));
+    address.set_element_bytes(view.getType().getElementBytes());
+  }
+  return address;
 }
 
 /// Such as `layers.0.mlp (model.dsl:31)`.
@@ -127,7 +150,11 @@ public:
   explicit ProgramBuilder(ModuleOp module) : symbols(module) {
     for (VariableOp variable : module.getOps<VariableOp>()) {
       numbers[variable.getSymNameAttr()] = program.variables_size();
-      describeVariable(variable, *program.add_variables());
+      program::Variable &described = *program.add_variables();
+      describeVariable(variable, described);
+      if (std::optional<StringRef> measured = variable.getMeasures())
+        *described.mutable_share_length() =
+            describeShareLength(symbols.lookup<VariableOp>(*measured));
     }
     describeModel(module);
     module.walk([&](plan::LaunchOp launch) {
@@ -221,6 +248,7 @@ private:
     described.set_name(entry.getSymName().str());
     described.set_arena_bytes(entry.getArenaAttr().getInt());
     DenseMap<Value, program::Address> addresses;
+    DenseMap<Operation *, int64_t> starts;
     for (Operation &command : *entry.getBody()) {
       TypeSwitch<Operation *>(&command)
           .Case([&](plan::AllocOp op) { addresses[op] = addBuffer(op, described); })
@@ -229,19 +257,44 @@ private:
             addresses[op].set_variable(numbers.at(op.getVariableAttr().getAttr()));
           })
           .Case([&](plan::ViewOp op) {
-            program::Address address = addresses.at(op.getBuffer());
-            address.set_offset(address.offset() + op.getOffsetAttr().getInt());
+            program::Address address = describeView(op, addresses.at(op.getBuffer()));
             addresses[op] = address;
           })
-          .Case([&](plan::LaunchOp op) { addLaunch(op, addresses, described); });
+          .Case([&](plan::LaunchOp op) { addLaunch(op, addresses, described); })
+          .Case([&](plan::CopyOp op) { addCopy(op, addresses, described); })
+          .Case([&](plan::CollectiveOp op) {
+            starts[op] = described.commands_size();
+            program::Command &added = addCommand(op, described);
+            *added.mutable_collective() = describeCollective(op, addresses);
+            added.set_only_when_last(op.getOnlyWhenLast());
+          })
+          .Case([&](plan::WaitOp op) {
+            auto collective = op.getTicket().getDefiningOp<plan::CollectiveOp>();
+            program::Command &added = addCommand(op, described);
+            added.set_wait(starts.at(collective));
+            added.set_only_when_last(collective.getOnlyWhenLast());
+          });
     }
+  }
+
+  static program::Command &addCommand(Operation *op, program::Entry &entry) {
+    program::Command &command = *entry.add_commands();
+    command.set_source(describeSource(op->getLoc()));
+    return command;
+  }
+
+  static void addCopy(plan::CopyOp op, const DenseMap<Value, program::Address> &addresses,
+                      program::Entry &entry) {
+    program::Copy &copy = *addCommand(op, entry).mutable_copy();
+    *copy.mutable_from() = addresses.at(op.getFrom());
+    *copy.mutable_to() = addresses.at(op.getTo());
+    copy.set_bytes(op.getFrom().getType().getSpanBytes());
+    copy.set_share_over(static_cast<uint32_t>(op.getShare().value_or(Group::None)));
   }
 
   void addLaunch(plan::LaunchOp op, const DenseMap<Value, program::Address> &addresses,
                  program::Entry &entry) {
-    program::Command &command = *entry.add_commands();
-    command.set_source(describeSource(op.getLoc()));
-    program::Launch &launch = *command.mutable_launch();
+    program::Launch &launch = *addCommand(op, entry).mutable_launch();
     launch.set_kernel(numbers.at(op.getKernelAttr().getAttr()));
     if (batched.contains(op.getKernelAttr()))
       launch.set_instances(op.getInstanceCount());

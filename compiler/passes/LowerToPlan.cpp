@@ -57,8 +57,9 @@ private:
 
 class EntryLowering {
 public:
-  EntryLowering(EntryOp entry, KernelTable &kernels)
-      : entry(entry), kernels(kernels), assignment(entry), builder(entry.getLoc(), entry) {}
+  EntryLowering(EntryOp entry, const SymbolTable &variables, KernelTable &kernels)
+      : entry(entry), variables(variables), kernels(kernels), assignment(entry),
+        builder(entry.getLoc(), entry) {}
 
   void run() {
     builder.setInsertionPointAfter(entry);
@@ -66,7 +67,7 @@ public:
     builder.createBlock(&lowered.getBodyRegion());
     for (Operation &op : *entry.getBody())
       if (!isView(&op) && !isAssembly(&op) && !isa<LoadOp, StoreOp, ConstantOp>(op))
-        launchInPlace(&op);
+        lower(&op);
     for (StoreOp store : entry.getOps<StoreOp>())
       finishStore(store);
     entry.erase();
@@ -87,9 +88,9 @@ private:
     Value &buffer = buffers[place.buffer];
     if (!buffer)
       buffer = createBuffer(assignment.getBuffer(place));
-    Value &view = views[{buffer, place.offset, layout}];
+    Value &view = views[{buffer, place.offset, place.share, layout}];
     if (!view)
-      view = plan::ViewOp::create(builder, layout, buffer, place.offset);
+      view = plan::ViewOp::create(builder, layout, buffer, place.offset, place.share);
     return view;
   }
 
@@ -105,10 +106,23 @@ private:
     plan::LaunchOp::create(builder, kernel.getSymName(), inputs, outputs, /*instances=*/nullptr);
   }
 
-  void launchInPlace(Operation *op) {
+  void lowerCollective(CollectiveOpInterface op, ValueRange inputs, ValueRange outputs) {
+    using Kind = plan::CollectiveKind;
+    Kind kind = TypeSwitch<Operation *, Kind>(op)
+                    .Case([](AllReduceOp) { return Kind::AllReduce; })
+                    .Case<AllGatherOp, GatherSharesOp>([](auto) { return Kind::AllGather; })
+                    .Case<ReduceScatterOp, SumSharesOp>([](auto) { return Kind::ReduceScatter; });
+    auto command = plan::CollectiveOp::create(builder, kind, op.getGroup(), inputs, outputs);
+    command.setInShares(isa<GatherSharesOp, SumSharesOp>(op));
+  }
+
+  void lower(Operation *op) {
     builder.setLoc(op->getLoc());
-    SmallVector<Value> inputs = getViews(op->getOperands());
-    launch(op, inputs, getViews(op->getResults()));
+    SmallVector<Value> inputs = getViews(op->getOperands()), outputs = getViews(op->getResults());
+    if (auto collective = dyn_cast<CollectiveOpInterface>(op))
+      lowerCollective(collective, inputs, outputs);
+    else
+      launch(op, inputs, outputs);
   }
 
   /// Copies a value that had to wait in a temporary, because its variable was still being read.
@@ -118,6 +132,12 @@ private:
     if (assignment.getPlace(value) == variable)
       return;
     builder.setLoc(store.getLoc());
+    if (auto target = variables.lookup<VariableOp>(store.getVariable()); target.getShareOf()) {
+      Value from = getViews(value).front(), to = getView(variable, getLayout(value));
+      plan::CopyOp::create(builder, from, to,
+                           GroupAttr::get(builder.getContext(), target.getReplicas()));
+      return;
+    }
     ImplicitLocOpBuilder detached(store.getLoc(), store.getContext());
     AxesRef order = orderOf(value);
     OwningOpRef<FusionOp> copy = FusionOp::create(detached, value.getType(), value, Value(),
@@ -129,20 +149,22 @@ private:
   }
 
   EntryOp entry;
+  const SymbolTable &variables;
   KernelTable &kernels;
   BufferAssignment assignment;
   ImplicitLocOpBuilder builder;
   DenseMap<unsigned, Value> buffers;
-  DenseMap<std::tuple<Value, int64_t, Type>, Value> views;
+  DenseMap<std::tuple<Value, int64_t, Group, Type>, Value> views;
 };
 
 struct LowerToPlanPass : impl::LowerToPlanPassBase<LowerToPlanPass> {
   void runOnOperation() override {
+    SymbolTable variables(getOperation());
     KernelTable kernels(getOperation());
     for (EntryOp entry : llvm::to_vector(getOperation().getOps<EntryOp>())) {
       if (failed(requireLayouts(entry)) || failed(requireFused(entry)))
         return signalPassFailure();
-      EntryLowering(entry, kernels).run();
+      EntryLowering(entry, variables, kernels).run();
     }
   }
 

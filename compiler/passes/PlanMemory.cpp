@@ -13,7 +13,7 @@ namespace {
 struct Temporary {
   plan::AllocOp alloc;
   int64_t bytes;
-  /// The first and the last launch that use it.
+  /// The first and the last command that use it.
   int64_t first, last;
   int64_t offset = 0;
 };
@@ -22,17 +22,19 @@ struct Temporary {
 
 static SmallVector<Temporary> findLifetimes(plan::EntryOp entry, int64_t alignment) {
   DenseMap<Operation *, int64_t> times;
-  for (auto [time, launch] : llvm::enumerate(entry.getOps<plan::LaunchOp>()))
-    times[launch] = static_cast<int64_t>(time);
+  for (auto [time, op] : llvm::enumerate(*entry.getBody()))
+    times[&op] = static_cast<int64_t>(time);
 
   SmallVector<Temporary> temporaries;
   for (plan::AllocOp alloc : entry.getOps<plan::AllocOp>()) {
     auto bytes = static_cast<int64_t>(llvm::alignTo(alloc.getBytes(), alignment));
     Temporary &temporary = temporaries.emplace_back(Temporary{alloc, bytes, times.size(), -1});
     for (Operation *view : alloc->getUsers()) {
-      for (Operation *launch : view->getUsers()) {
-        temporary.first = std::min(temporary.first, times.lookup(launch));
-        temporary.last = std::max(temporary.last, times.lookup(launch));
+      for (Operation *command : view->getUsers()) {
+        temporary.first = std::min(temporary.first, times.lookup(command));
+        temporary.last = std::max(temporary.last, times.lookup(command));
+        for (Operation *wait : command->getUsers())
+          temporary.last = std::max(temporary.last, times.lookup(wait));
       }
     }
   }

@@ -3,8 +3,12 @@ eve_tablegen(EveShardingPassesIncGen Passes.td Passes.h.inc "-gen-pass-decls -na
 eve_add_mlir_library(EveSharding
   LocalValues.cpp
   Partition.cpp
+  Buckets.cpp
+  OverlapCollectives.cpp
   Partitioner.cpp
   RankBuilder.cpp
+  SumGradients.cpp
+  VerifySchedule.cpp
   Ways.cpp
   LINK EveAnalysis
   DEPENDS EveShardingPassesIncGen)

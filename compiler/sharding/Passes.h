@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dialects/eve/EveDialect.h"
+#include "dialects/plan/PlanDialect.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"

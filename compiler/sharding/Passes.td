@@ -47,4 +47,44 @@ def SplitExpertsPass : Pass<"eve-split-experts", "::mlir::ModuleOp"> {
   let options = [Option<"ranks", "ranks", "int64_t", "1", "The size of `ep`">];
 }
 
+def SumGradientsPass : Pass<"eve-sum-gradients", "::mlir::ModuleOp"> {
+  let summary = "Sums each gradient over its replicas, in the last micro-step";
+  let description = [{
+    This is data parallelism. A gradient is summed where it lies, in a bucket with others of the
+    same replicas, as soon as the micro-step is done with them all. If the update reads only the
+    rank's share of a gradient, a `reduce_scatter` takes the place of the `all_reduce`. Gradients that
+    are shared out have been summed already.
+
+    It adds nothing but collectives that work in place, which a group of one rank skips.
+  }];
+  let options = [Option<"bucketBytes", "bucket-bytes", "int64_t", "0",
+                        "The most that a bucket of several tensors holds (0: suit the model)">];
+  let dependentDialects = ["::eve::plan::PlanDialect"];
+}
+
+def OverlapCollectivesPass : Pass<"eve-overlap-collectives", "::mlir::ModuleOp"> {
+  let summary = "Starts collectives early, and waits for them late";
+  let description = [{
+    Neighbouring collectives of one kind become one bucket. Each then moves up to the command that
+    makes its input, if that is a few launches away, and runs in the background until a command
+    needs its memory. One that nothing would overlap stays in the foreground.
+  }];
+  let dependentDialects = ["::eve::plan::PlanDialect"];
+}
+
+def VerifySchedulePass : Pass<"eve-verify-schedule", "::mlir::ModuleOp"> {
+  let summary = "Shows that the members of each group issue the same collectives in the same order";
+  let description = [{
+    All ranks run one list of commands, one collective at a time. They could differ only through what
+    they decide at run time, so the pass checks that:
+
+    - each group is made of the mesh's axes, and each gather and scatter has a part for each member;
+    - the `ends` that size an `all_to_all` are equal in its group, by following from each variable
+      the axes of the mesh along which memory may differ;
+    - only a micro-step skips collectives, and only those that work in place on variables;
+    - each collective in the background is waited for once, and until then no command touches its
+      memory, and no other temporary lies there.
+  }];
+}
+
 #endif // EVE_SHARDING_PASSES_TD

@@ -60,7 +60,7 @@ SplitAttr VariableOp::getSplit(Group group) {
 }
 
 Axes VariableOp::getWholeOrder() {
-  Axes order(getOrder());
+  Axes order(getLocalOrder());
   for (Group group : {Group::Ep, Group::Tp})
     if (SplitAttr split = getSplit(group))
       llvm::replace(order, split.getLocal(), split.getWhole());
@@ -96,8 +96,10 @@ LogicalResult ShardOp::verify() {
 
 LogicalResult VariableOp::verify() {
   for (Group group : {Group::Ep, Group::Tp})
-    if (SplitAttr split = getSplit(group); split && !hasAll(getOrder(), split.getLocal()))
+    if (SplitAttr split = getSplit(group); split && !hasAll(getLocalOrder(), split.getLocal()))
       return emitOpError("is split, but lacks ") << describe(split.getLocal());
+  if (volume(getLocalOrder()) != volume(getOrder()))
+    return emitOpError("has no room for all of ") << describe(getLocalOrder());
   if (getGradient() && getRole() != Role::Parameter)
     return emitOpError("has a gradient, but is not a parameter");
   if (getTensors().has_value() != getShape().has_value())
@@ -135,7 +137,8 @@ static LogicalResult verifyAccess(Operation *op, FlatSymbolRefAttr name, Type ty
     return op->emitOpError("has type ") << type << ", but " << name << " is " << variable.getType();
   if (FlatSymbolRefAttr gradientName = variable.getGradientAttr()) {
     auto gradient = symbols.lookupNearestSymbolFrom<VariableOp>(op, gradientName);
-    if (!gradient || gradient.getType() != type || gradient.getOrder() != variable.getOrder())
+    if (!gradient || gradient.getElement() != variable.getElement() ||
+        gradient.getLocalOrder() != variable.getLocalOrder())
       return variable.emitOpError("needs a gradient variable of its type, in its order");
   }
   return success();

@@ -90,3 +90,52 @@ def Eve_AllToAllOp : Eve_CollectiveOp<"all_to_all", [{
     AxisAttr getExpert() { return subtract(axesOf(getEnds()), getMembers()).front(); }
   }];
 }
+
+class Eve_ShareOp<string mnemonic, list<Trait> traits = []>
+    : Eve_TensorOp<mnemonic, "$input `over` $group custom<Axes>($from) `->` custom<Axes>($to)",
+                   "unite(getFrom(), getTo())", "", traits> {
+  let arguments = (ins Eve_FloatTensor:$input, Eve_Group:$group, Eve_AxesAttr:$from,
+                       Eve_AxesAttr:$to);
+  let results = (outs Eve_FloatTensor:$result);
+}
+
+def Eve_TakeShareOp : Eve_ShareOp<"take_share"> {
+  let summary = "This rank's share of a tensor that all members of a group have";
+  let description = [{
+    Lays the tensor out in the order `from`, and deals it to the members in consecutive runs: whole
+    multiples of 64 elements, all as long as the first until the elements run out.
+
+    The size of `dp` is not known when compiling, so a share has room for the whole tensor. `to` is a
+    bounded axis of blocks and then the lanes of a block, whose number divides both 64 and the
+    tensor's size. So no share has padding, and one may be empty.
+
+    ```mlir
+    %mine = eve.take_share %w over dp [ffn=24, embd=8] -> ["%block"=3, "%lane"=64]
+        : (!eve.tensor<f32[embd=8, ffn=24]>) -> !eve.tensor<f32["%block"=3, "%lane"=64]>
+    ```
+  }];
+}
+
+def Eve_GatherSharesOp : Eve_ShareOp<"gather_shares", [Eve_CollectiveOpInterface]> {
+  let summary = "Gives every member of a group the tensor of which they have shares";
+  let description = [{
+    The inverse of `eve.take_share`.
+
+    ```mlir
+    %w = eve.gather_shares %mine over dp ["%block"=3, "%lane"=64] -> [ffn=24, embd=8]
+        : (!eve.tensor<f32["%block"=3, "%lane"=64]>) -> !eve.tensor<f32[embd=8, ffn=24]>
+    ```
+  }];
+}
+
+def Eve_SumSharesOp : Eve_ShareOp<"sum_shares", [Eve_CollectiveOpInterface]> {
+  let summary = "Gives each member of a group its share of the sum of their tensors";
+  let description = [{
+    An `eve.all_reduce` and then an `eve.take_share`, for half the traffic.
+
+    ```mlir
+    %mine = eve.sum_shares %g over dp [ffn=24, embd=8] -> ["%block"=3, "%lane"=64]
+        : (!eve.tensor<f32[embd=8, ffn=24]>) -> !eve.tensor<f32["%block"=3, "%lane"=64]>
+    ```
+  }];
+}

@@ -17,6 +17,10 @@ def Eve_VariableOp : Eve_Op<"variable", [Symbol, HasParent<"::mlir::ModuleOp">]>
 
     A cache carries what generation needs of earlier positions. It is never saved.
 
+    Under ZeRO, `share_of` is the order that it would have on this rank, and `order` is that of the
+    rank's [share](#evetake_share-evetakeshareop) of that. An input that `measures` a variable holds
+    the number of blocks in the rank's share of it. In a CUDA program, a variable may lie `on_host`.
+
     An option is an `f32` scalar. Its `initial` value says how its flag is read: a float, an integer,
     a boolean, or a string from `choices`, which the variable holds as an index.
 
@@ -32,11 +36,13 @@ def Eve_VariableOp : Eve_Op<"variable", [Symbol, HasParent<"::mlir::ModuleOp">]>
                        OptionalAttr<DenseI64ArrayAttr>:$shape, OptionalAttr<AnyAttr>:$initial,
                        OptionalAttr<StrArrayAttr>:$choices, OptionalAttr<StrAttr>:$help,
                        OptionalAttr<Eve_AxesAttr>:$stack,
-                       OptionalAttr<TypedArrayAttrBase<Eve_SplitAttr, "splits">>:$splits);
+                       OptionalAttr<TypedArrayAttrBase<Eve_SplitAttr, "splits">>:$splits,
+                       OptionalAttr<Eve_AxesAttr>:$share_of,
+                       OptionalAttr<FlatSymbolRefAttr>:$measures, UnitAttr:$on_host);
   let builders = [
     OpBuilder<(ins "::llvm::StringRef":$name, "Role":$role, "::mlir::Type":$element,
                    "::llvm::ArrayRef<AxisAttr>":$order), [{
-      build($_builder, $_state, name, role, element, order, {}, {}, {}, {}, {}, {}, {}, {});
+      build($_builder, $_state, name, role, element, order, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
     }]>
   ];
   let assemblyFormat = "$role $sym_name `:` custom<Element>($element, $order) attr-dict";
@@ -44,6 +50,8 @@ def Eve_VariableOp : Eve_Op<"variable", [Symbol, HasParent<"::mlir::ModuleOp">]>
     TensorType getType() { return TensorType::get(getElement(), getOrder()); }
     /// Null unless it is split over this one axis of the mesh.
     SplitAttr getSplit(Group group);
+    /// The order of what its replicas hold, or share out.
+    AxesRef getLocalOrder() { return getShareOf().value_or(getOrder()); }
     /// The order that it has on one device.
     Axes getWholeOrder();
     /// The ranks that hold the same part of it.

@@ -412,4 +412,26 @@ LogicalResult AllToAllOp::inferReturnTypes(MLIRContext *context, std::optional<L
                    infer.replace("input", op.getInput(), op.getFrom(), op.getTo()));
 }
 
+template <typename Adaptor>
+static LogicalResult inferShare(Inference infer, Adaptor op) {
+  infer.requireExactly("input", op.getInput(), op.getFrom());
+  infer.requireSameVolume(op.getFrom(), op.getTo());
+  return infer.add(elementOf(op.getInput()), op.getTo());
+}
+
+LogicalResult TakeShareOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                            Adaptor op, SmallVectorImpl<Type> &types) {
+  return inferShare({loc, types}, op);
+}
+
+LogicalResult GatherSharesOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                               Adaptor op, SmallVectorImpl<Type> &types) {
+  return inferShare({loc, types}, op);
+}
+
+LogicalResult SumSharesOp::inferReturnTypes(MLIRContext *context, std::optional<Location> loc,
+                                            Adaptor op, SmallVectorImpl<Type> &types) {
+  return inferShare({loc, types}, op);
+}
+
 } // namespace eve

@@ -1,3 +1,7 @@
+eve_tablegen(PlanEnumsIncGen PlanEnums.td
+  PlanEnums.h.inc -gen-enum-decls
+  PlanEnums.cpp.inc -gen-enum-defs)
+
 eve_tablegen(PlanIncGen PlanOps.td
   PlanDialect.h.inc "-gen-dialect-decls -dialect=plan"
   PlanDialect.cpp.inc "-gen-dialect-defs -dialect=plan"
@@ -12,4 +16,4 @@ eve_add_mlir_library(PlanDialect
   PlanDialect.cpp
   PlanOps.cpp
   LINK EveDialect
-  DEPENDS PlanIncGen)
+  DEPENDS PlanEnumsIncGen PlanIncGen)

@@ -9,9 +9,9 @@ def Plan_Dialect : Dialect {
   let cppNamespace = "::eve::plan";
   let summary = "Kernels, and the commands that launch them on memory";
   let description = [{
-    A plan is what the runtime replays. Each entry of the program is a list of launches, and each
-    launch gives a kernel views of buffers. A kernel still says what it computes in the `eve`
-    dialect, so that each target can choose how.
+    A plan is what the runtime replays. Each entry of the program is a list of commands on views of
+    buffers: launches of kernels, copies, and collectives with their waits. A kernel still says what
+    it computes in the `eve` dialect, so that each target can choose how.
 
     The attribute `plan.layout` gives an `eve` op one view type for each result: how that result
     lies in memory, if it reaches memory.
@@ -28,6 +28,11 @@ def Plan_Dialect : Dialect {
 def Plan_Buffer : TypeDef<Plan_Dialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "A run of bytes in device memory";
+}
+
+def Plan_Ticket : TypeDef<Plan_Dialect, "Ticket"> {
+  let mnemonic = "ticket";
+  let summary = "A collective that is under way";
 }
 
 def Plan_View : TypeDef<Plan_Dialect, "View"> {

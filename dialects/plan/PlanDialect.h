@@ -4,6 +4,7 @@
 #include "dialects/eve/Axes.h"
 
 #include "dialects/plan/PlanDialect.h.inc"
+#include "dialects/plan/PlanEnums.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "dialects/plan/PlanAttrs.h.inc"

@@ -90,6 +90,37 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
   return success();
 }
 
+static LogicalResult verifyDense(Operation *op) {
+  for (Type type : op->getOperandTypes())
+    if (!cast<ViewType>(type).isDense())
+      return op->emitOpError("needs dense views, but has ") << type;
+  return success();
+}
+
+LogicalResult CopyOp::verify() {
+  if (getShare() && !getFrom().getType().getElementType().isF32())
+    return emitOpError("copies shares only of f32");
+  return verifyDense(*this);
+}
+
+LogicalResult CollectiveOp::verify() {
+  if (getInputs().empty() || getInputs().size() != getOutputs().size())
+    return emitOpError("needs some inputs, and an output for each");
+  bool sums = getKind() == CollectiveKind::AllReduce || getKind() == CollectiveKind::ReduceScatter;
+  for (auto [input, output] : llvm::zip_equal(getInputs().getTypes(), getOutputs().getTypes())) {
+    Type element = cast<ViewType>(input).getElementType();
+    if (element != cast<ViewType>(output).getElementType() || element.isInteger(64) ||
+        (sums && !element.isF32()))
+      return emitOpError("cannot make ") << output << " of " << input;
+  }
+  bool isAllToAll = getKind() == CollectiveKind::AllToAll;
+  if (isAllToAll != (getEnds() != nullptr) || (getReturns() && !isAllToAll))
+    return emitOpError("has ends, and may return, if and only if it is an all_to_all");
+  if (getEnds() && !getEnds().getType().getElementType().isInteger(32))
+    return emitOpError("needs i32 ends");
+  return verifyDense(*this);
+}
+
 } // namespace eve::plan
 
 #define GET_OP_CLASSES

@@ -1,7 +1,9 @@
 #ifndef PLAN_OPS_TD
 #define PLAN_OPS_TD
 
+include "../eve/EveBase.td"
 include "PlanBase.td"
+include "PlanEnums.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/SymbolInterfaces.td"
@@ -68,7 +70,7 @@ def Plan_EntryOp : Plan_Op<"entry", [Symbol, IsolatedFromAbove, SingleBlock, NoT
 def Plan_AllocOp : Plan_Command<"alloc", [MemoryEffects<[MemAlloc]>]> {
   let summary = "A temporary";
   let description = [{
-    It is live from the first launch that uses it to the last. `-eve-plan-memory` gives it an offset
+    It is live from the first command that uses it to the last. `-eve-plan-memory` gives it an offset
     in the entry's arena.
 
     ```mlir
@@ -113,15 +115,25 @@ def Plan_ConstantOp : Plan_Command<"constant", [Pure]> {
 def Plan_ViewOp : Plan_Command<"view", [Pure]> {
   let summary = "A tensor inside a buffer";
   let description = [{
-    `offset` is in bytes.
+    `offset` is in bytes. With `share`, a tensor of the view's size lies there, and the view starts
+    at this rank's share of it. Only the share's elements may be touched.
 
     ```mlir
     %k = plan.view %qkv at 16 : !plan.view<f32[pos=8, dim=4] by [12, 1]>
     ```
   }];
-  let arguments = (ins Plan_Buffer:$buffer, ConfinedAttr<I64Attr, [IntNonNegative]>:$offset);
+  let arguments = (ins Plan_Buffer:$buffer, ConfinedAttr<I64Attr, [IntNonNegative]>:$offset,
+                       OptionalAttr<Eve_Group>:$share);
   let results = (outs Plan_View:$result);
-  let assemblyFormat = "$buffer `at` $offset attr-dict `:` qualified(type($result))";
+  let builders = [
+    OpBuilder<(ins "ViewType":$layout, "::mlir::Value":$buffer, "int64_t":$offset,
+                   CArg<"Group", "Group::None">:$share), [{
+      build($_builder, $_state, layout, buffer, offset,
+            share == Group::None ? nullptr : GroupAttr::get($_builder.getContext(), share));
+    }]>
+  ];
+  let assemblyFormat =
+      "$buffer `at` $offset (`share` $share^)? attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
 }
 
@@ -152,6 +164,74 @@ def Plan_LaunchOp : Plan_Command<"launch", [AttrSizedOperandSegments,
     ::llvm::SmallVector<::mlir::Value> getArguments(int64_t instance);
   }];
   let hasVerifier = 1;
+}
+
+def Plan_CopyOp : Plan_Command<"copy", [SameTypeOperands]> {
+  let summary = "Copies a dense tensor, from or to the host's memory too";
+  let description = [{
+    With `share`, it copies only as many elements as this rank's share of the tensor has.
+
+    ```mlir
+    plan.copy %weights to %staged share dp : !plan.view<f32[block=3, lane=64]>
+    ```
+  }];
+  let arguments = (ins Arg<Plan_View, "", [MemRead]>:$from, Arg<Plan_View, "", [MemWrite]>:$to,
+                       OptionalAttr<Eve_Group>:$share);
+  let assemblyFormat = "$from `to` $to (`share` $share^)? attr-dict `:` qualified(type($from))";
+  let hasVerifier = 1;
+}
+
+def Plan_CollectiveOp : Plan_Command<"collective", [AttrSizedOperandSegments]> {
+  let summary = "Sends a bucket of dense tensors among the members of a group";
+  let description = [{
+    Each input has its output, which may be the same memory. A gather's output and a scatter's input
+    have one part for each member, outermost. With `in_shares` the parts are instead ZeRO's shares,
+    whose views have room for the whole.
+
+    An `all_to_all` sends rows to their experts, or `returns` them. `ends` holds, for each member and
+    each of the group's experts, one more than the last of the member's rows for that expert.
+
+    Collectives happen one at a time, in order. One that gives a ticket runs in the background, and
+    owns its memory until the `plan.wait`. One marked `only_when_last` is skipped in all but the last
+    micro-step of a step.
+
+    ```mlir
+    %ticket = plan.collective all_reduce (%g) into (%g) over dp {only_when_last}
+        : (!plan.view<f32[embd=4]>) -> !plan.view<f32[embd=4]> as !plan.ticket
+    ```
+  }];
+  let arguments = (ins Plan_CollectiveKind:$kind, Eve_Group:$group,
+                       Arg<Variadic<Plan_View>, "", [MemRead]>:$inputs,
+                       Arg<Variadic<Plan_View>, "", [MemWrite]>:$outputs,
+                       Arg<Optional<Plan_View>, "", [MemRead]>:$ends, UnitAttr:$returns,
+                       UnitAttr:$in_shares, UnitAttr:$only_when_last);
+  let results = (outs Optional<Plan_Ticket>:$ticket);
+  let builders = [
+    OpBuilder<(ins "CollectiveKind":$kind, "Group":$group, "::mlir::ValueRange":$inputs,
+                   "::mlir::ValueRange":$outputs), [{
+      build($_builder, $_state, /*ticket=*/::mlir::Type(), kind, group, inputs, outputs,
+            /*ends=*/nullptr);
+    }]>
+  ];
+  let assemblyFormat = [{
+    $kind ` ` `(` $inputs `)` `into` ` ` `(` $outputs `)` `over` $group
+    (`by` $ends^ `:` qualified(type($ends)))? attr-dict `:` functional-type($inputs, $outputs)
+    (`as` qualified(type($ticket))^)?
+  }];
+  let hasVerifier = 1;
+}
+
+def Plan_WaitOp : Plan_Command<"wait"> {
+  let summary = "Waits for a collective in the background";
+  let description = [{
+    It is skipped whenever its collective is.
+
+    ```mlir
+    plan.wait %ticket
+    ```
+  }];
+  let arguments = (ins Plan_Ticket:$ticket);
+  let assemblyFormat = "$ticket attr-dict";
 }
 
 #endif // PLAN_OPS_TD

@@ -5,6 +5,7 @@
 #include "runtime/cuda/Module.h"
 #include "runtime/cuda/Replay.h"
 #include "runtime/cuda/Staging.h"
+#include "runtime/program/Commands.h"
 #include "runtime/program/Queries.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -82,7 +83,8 @@ public:
     for (int entry : chosen) {
       BoundEntry &bound = entries[program.entries(entry).name()];
       for (const program::Command &command : program.entries(entry).commands())
-        naming(command, [&] { bound.launches.push_back(bind(entry, command)); });
+        if (!isIdle(program.entries(entry), command, Place()))
+          naming(command, [&] { bound.launches.push_back(bind(entry, command)); });
     }
   }
 

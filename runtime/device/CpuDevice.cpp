@@ -1,8 +1,12 @@
 #include "runtime/device/CpuDevice.h"
 
+#include "runtime/device/Collectives.h"
+#include "runtime/device/Courier.h"
 #include "runtime/device/CpuMemory.h"
 #include "runtime/device/FlushDenormals.h"
 #include "runtime/device/ThreadPool.h"
+#include "runtime/program/Commands.h"
+#include "runtime/program/Shares.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Stopwatch.h"
 #include "runtime/support/Text.h"
@@ -16,11 +20,11 @@
 namespace eve::runtime {
 namespace {
 
-/// A launch with every address and task count worked out.
-struct BoundLaunch {
+/// A command with every address and task count worked out.
+struct BoundCommand {
   const program::Command *command;
-  std::vector<void *> arguments;
-  std::vector<Job> phases;
+  /// A launch has its kernel's. Any other command has one.
+  std::vector<std::function<void()>> phases;
   /// Set when profiling.
   KernelTime *time = nullptr;
 };
@@ -42,13 +46,20 @@ public:
   CpuDevice(const program::Program &program, const abi::CpuFunction *functions,
             const CpuOptions &options)
       : program(program), functions(functions), options(options),
-        memory(program, options.threads, options.memoryCheck == MemoryCheck::Guard),
-        pool(getStarts(memory.scratch)), launches(program.entries_size()) {
+        memory(program, options.place, options.threads, options.memoryCheck == MemoryCheck::Guard),
+        pool(getStarts(memory.scratch)), commands(program.entries_size()),
+        courier(options.transport, options.place) {
     for (int index = 0; index < program.variables_size(); ++index)
       variables[program.variables(index).name()] = memory.variables[index];
-    for (int entry = 0; entry < program.entries_size(); ++entry)
-      for (const program::Command &command : program.entries(entry).commands())
-        launches[entry].push_back(bind(entry, command));
+    for (const RankInput &input : getRankInputs(program, options.place))
+      set(input.variable, input.value);
+    for (int entry = 0; entry < program.entries_size(); ++entry) {
+      const program::Entry &described = program.entries(entry);
+      tickets.resize(std::max<size_t>(tickets.size(), described.commands_size()));
+      for (int index = 0; index < described.commands_size(); ++index)
+        if (!isIdle(described, described.commands(index), options.place))
+          commands[entry].push_back(bind(entry, index));
+    }
   }
 
   std::string describe() const override { return formatCount(options.threads, "thread"); }
@@ -66,13 +77,17 @@ public:
     if (options.memoryCheck != MemoryCheck::None)
       poisonTemporaries(entry);
     FlushDenormals flush;
-    for (const BoundLaunch &launch : launches[entry]) {
+    for (const BoundCommand &bound : commands[entry]) {
+      if (bound.command->only_when_last() && !isLastMicroStep)
+        continue;
       if (options.memoryCheck == MemoryCheck::Guard)
-        runGuarded(entry, launch);
+        runGuarded(entry, bound);
       else
-        runPhases(launch);
+        runPhases(bound);
     }
   }
+
+  void setLastMicroStep(bool isLast) override { isLastMicroStep = isLast; }
 
   std::vector<KernelTime> getProfile() const override {
     std::vector<KernelTime> profile;
@@ -87,20 +102,66 @@ private:
     return program.kernels(static_cast<int>(command.launch().kernel()));
   }
 
-  BoundLaunch bind(int entry, const program::Command &command) {
-    const program::Kernel &kernel = getKernel(command);
-    BoundLaunch launch{&command};
-    for (const program::Address &address : command.launch().arguments())
-      launch.arguments.push_back(memory.resolve(entry, address).data + address.offset());
-    for (const program::Phase &phase : kernel.phases())
-      launch.phases.push_back({functions[phase.function()], launch.arguments.data(),
-                               chooseTasks(phase, options.threads), memory.workspace.data});
+  /// A wait goes by the name of its collective.
+  std::string getName(int entry, const program::Command &command) const {
+    if (command.has_launch())
+      return getKernel(command).name();
+    if (command.has_wait())
+      return getName(entry, program.entries(entry).commands(static_cast<int>(command.wait())));
+    return command.has_copy() ? "copy" : describeCollective(command.collective());
+  }
+
+  BoundCommand bind(int entry, int index) {
+    const program::Command &command = program.entries(entry).commands(index);
+    BoundCommand bound{&command};
+    if (command.has_launch())
+      bound.phases = bindLaunch(entry, command);
+    else if (command.has_collective())
+      bound.phases = {bindTransfers(entry, index, command.collective())};
+    else if (command.has_wait())
+      bound.phases = {[this, start = command.wait()] { courier.wait(tickets[start]); }};
+    else
+      bound.phases = {bindCopy(entry, command.copy())};
     if (options.profile) {
-      KernelTime time{program.entries(entry).name(), kernel.name(), command.source(), 0,
-                      std::vector<double>(launch.phases.size())};
-      launch.time = &times.try_emplace({entry, command.launch().kernel()}, time).first->second;
+      KernelTime time{program.entries(entry).name(), getName(entry, command), command.source(), 0,
+                      std::vector<double>(bound.phases.size())};
+      bound.time = &times.try_emplace({entry, time.kernel}, time).first->second;
     }
-    return launch;
+    return bound;
+  }
+
+  std::vector<std::function<void()>> bindLaunch(int entry, const program::Command &command) {
+    std::vector<void *> arguments;
+    for (const program::Address &address : command.launch().arguments())
+      arguments.push_back(memory.locate(entry, address));
+    std::vector<std::function<void()>> phases;
+    for (const program::Phase &phase : getKernel(command).phases())
+      phases.emplace_back([this, arguments, function = functions[phase.function()],
+                           tasks = chooseTasks(phase, options.threads)] {
+        pool.run({function, arguments.data(), tasks, memory.workspace.data});
+      });
+    return phases;
+  }
+
+  std::function<void()> bindTransfers(int entry, int index, const program::Collective &described) {
+    auto locate = [&](const program::Address &address) { return memory.locate(entry, address); };
+    std::span<const int32_t> ends;
+    if (described.has_ends())
+      ends = {reinterpret_cast<const int32_t *>(locate(described.ends())),
+              static_cast<size_t>(countEnds(described, options.place))};
+    return [this, index, &described, ends, bound = bindCollective(described, locate)]() mutable {
+      if (!ends.empty())
+        setRuns(bound, described, ends, options.place);
+      if (described.in_background())
+        tickets[index] = courier.start(bound);
+      else
+        courier.perform(bound);
+    };
+  }
+
+  std::function<void()> bindCopy(int entry, const program::Copy &copy) const {
+    return [from = memory.locate(entry, copy.from()), to = memory.locate(entry, copy.to()),
+            bytes = getCopiedBytes(copy, options.place)] { std::memcpy(to, from, bytes); };
   }
 
   int findEntry(std::string_view name) const {
@@ -121,17 +182,17 @@ private:
     return region.data + offset;
   }
 
-  void runPhases(const BoundLaunch &launch) {
-    if (!launch.time) {
-      for (const Job &phase : launch.phases)
-        pool.run(phase);
+  static void runPhases(const BoundCommand &bound) {
+    if (!bound.time) {
+      for (const std::function<void()> &phase : bound.phases)
+        phase();
       return;
     }
-    ++launch.time->launches;
-    for (size_t phase = 0; phase < launch.phases.size(); ++phase) {
+    bound.time->launches += bound.command->has_wait() ? 0 : 1;
+    for (size_t phase = 0; phase < bound.phases.size(); ++phase) {
       Stopwatch watch;
-      pool.run(launch.phases[phase]);
-      launch.time->phaseSeconds[phase] += watch.seconds();
+      bound.phases[phase]();
+      bound.time->phaseSeconds[phase] += watch.seconds();
     }
   }
 
@@ -143,25 +204,33 @@ private:
     memory.workspace.poison();
   }
 
-  void runGuarded(int entry, const BoundLaunch &launch) {
-    const program::Kernel &kernel = getKernel(*launch.command);
+  void runGuarded(int entry, const BoundCommand &bound) {
+    const program::Command &command = *bound.command;
     std::vector<std::pair<Region, std::string>> watched;
-    watched.emplace_back(Region{memory.workspace.data, kernel.workspace_bytes()}, "its workspace");
-    for (const Region &scratch : memory.scratch)
-      watched.emplace_back(Region{scratch.data, kernel.scratch_bytes()}, "its scratch");
+    if (command.has_launch()) {
+      const program::Kernel &kernel = getKernel(command);
+      watched.emplace_back(Region{memory.workspace.data, kernel.workspace_bytes()},
+                           "its workspace");
+      for (const Region &scratch : memory.scratch)
+        watched.emplace_back(Region{scratch.data, kernel.scratch_bytes()}, "its scratch");
+    }
     for (const auto &[region, name] : watched) {
       region.poison();
       region.armGuards();
     }
+    const program::Command &writer =
+        command.has_wait() ? program.entries(entry).commands(static_cast<int>(command.wait()))
+                           : command;
     int argument = 0;
-    for (const program::Address &address : launch.command->launch().arguments())
-      watched.emplace_back(memory.resolve(entry, address), fmt::format("argument {}", argument++));
+    for (const program::Address *address : getAddresses(writer))
+      watched.emplace_back(memory.resolve(entry, *address), fmt::format("argument {}", argument++));
 
-    runPhases(launch);
+    runPhases(bound);
     for (const auto &[region, name] : watched)
       if (!region.areGuardsIntact())
-        fail("kernel {} of entry {} ({}) wrote outside the {} bytes of {}", kernel.name(),
-             program.entries(entry).name(), launch.command->source(), region.bytes, name);
+        fail("{}{} of entry {} ({}) wrote outside the {} bytes of {}",
+             command.has_launch() ? "kernel " : "", getName(entry, command),
+             program.entries(entry).name(), command.source(), region.bytes, name);
   }
 
   const program::Program &program;
@@ -171,9 +240,14 @@ private:
   ThreadPool pool;
   std::unordered_map<std::string_view, Region> variables;
   /// By entry.
-  std::vector<std::vector<BoundLaunch>> launches;
-  /// By entry and kernel.
-  std::map<std::pair<int, int64_t>, KernelTime> times;
+  std::vector<std::vector<BoundCommand>> commands;
+  /// By entry and name.
+  std::map<std::pair<int, std::string>, KernelTime> times;
+  bool isLastMicroStep = true;
+  /// Of the running entry's collectives in the background, by their commands' indices.
+  std::vector<int64_t> tickets;
+  /// Last, so that its thread ends before what it uses.
+  Courier courier;
 };
 
 } // namespace

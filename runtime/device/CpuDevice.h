@@ -3,6 +3,7 @@
 #include "runtime/device/Device.h"
 #include "runtime/program/Abi.h"
 #include "runtime/program/program.pb.h"
+#include "runtime/transport/Transport.h"
 
 #include <memory>
 
@@ -12,6 +13,9 @@ struct CpuOptions {
   int threads = 1;
   MemoryCheck memoryCheck = MemoryCheck::None;
   bool profile = false;
+  Place place;
+  /// It must outlive the device. One rank needs none.
+  Transport *transport = nullptr;
 };
 
 /// `program` and `functions` must outlive the device.

@@ -1,6 +1,7 @@
 #include "runtime/device/CpuMemory.h"
 
 #include "runtime/program/Abi.h"
+#include "runtime/program/Shares.h"
 
 #include <algorithm>
 #include <cstring>
@@ -29,7 +30,8 @@ int64_t getStagger(Variable::Role role, int index) {
 
 } // namespace
 
-CpuMemory::CpuMemory(const program::Program &program, int threads, bool guarded) {
+CpuMemory::CpuMemory(const program::Program &program, const Place &place, int threads, bool guarded)
+    : place(place) {
   if (guarded) {
     isolateAll(program);
   } else {
@@ -60,6 +62,10 @@ Region CpuMemory::resolve(int entry, const program::Address &address) const {
   return constants;
 }
 
+std::byte *CpuMemory::locate(int entry, const program::Address &address) const {
+  return resolve(entry, address).data + getOffset(address, place);
+}
+
 Region CpuMemory::allocate(int64_t bytes) { return {mappings.emplace_back(bytes).data(), bytes}; }
 
 /// Each role has pages of its own, so that evaluation never touches those of gradients.
@@ -73,15 +79,16 @@ void CpuMemory::packVariables(const program::Program &program) {
       const Variable &variable = program.variables(index);
       if (variable.role() != role)
         continue;
-      int64_t offset = variable.bytes() >= 8 * kPage
+      int64_t bytes = getHeldBytes(variable, place);
+      int64_t offset = bytes >= 8 * kPage
                            ? alignUp(end, kPage) + getStagger(variable.role(), large++)
                            : alignUp(end, abi::kAlignment);
       offsets.emplace_back(index, offset);
-      end = offset + variable.bytes();
+      end = offset + bytes;
     }
     std::byte *base = allocate(end).data;
     for (auto [index, offset] : offsets)
-      variables[index] = {base + offset, program.variables(index).bytes()};
+      variables[index] = {base + offset, getHeldBytes(program.variables(index), place)};
   }
 }
 
@@ -99,7 +106,7 @@ void CpuMemory::packBuffers(const program::Program &program) {
 
 void CpuMemory::isolateAll(const program::Program &program) {
   for (const Variable &variable : program.variables())
-    variables.emplace_back(allocate(variable.bytes())).armGuards();
+    variables.emplace_back(allocate(getHeldBytes(variable, place))).armGuards();
   for (const program::Entry &entry : program.entries()) {
     std::vector<Region> &regions = buffers.emplace_back();
     for (const program::Buffer &buffer : entry.buffers())

@@ -2,6 +2,7 @@
 
 #include "runtime/device/Mapping.h"
 #include "runtime/device/Region.h"
+#include "runtime/program/Mesh.h"
 #include "runtime/program/program.pb.h"
 
 #include <vector>
@@ -12,10 +13,11 @@ namespace eve::runtime {
 class CpuMemory {
 public:
   /// With `guarded`, nothing overlaps and everything lies between guard bytes.
-  CpuMemory(const program::Program &program, int threads, bool guarded);
+  CpuMemory(const program::Program &program, const Place &place, int threads, bool guarded);
 
   /// The memory that `address` points into.
   Region resolve(int entry, const program::Address &address) const;
+  std::byte *locate(int entry, const program::Address &address) const;
 
   std::vector<Region> variables;
   /// By entry.
@@ -31,6 +33,7 @@ private:
   void packBuffers(const program::Program &program);
   void isolateAll(const program::Program &program);
 
+  Place place;
   std::vector<Mapping> mappings;
 };
 

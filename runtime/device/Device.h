@@ -32,7 +32,8 @@ struct KernelTime {
 };
 
 /// Holds a program's variables and runs its entries. Calls take effect in the order they are made.
-/// `write`, `run` and `readLater` may return before they have.
+/// `write`, `run` and `readLater` may return before they have. Of a variable that is shared out, a
+/// device holds only the rank's share, from offset 0.
 class Device {
 public:
   /// Waits for what was read, and copies it out. It must not outlive the device.
@@ -61,7 +62,7 @@ public:
   virtual void run(std::string_view entry) = 0;
 
   /// Whether the micro-steps from now on are the last of their step, and so sum gradients over
-  /// ranks.
+  /// ranks. At first they are.
   virtual void setLastMicroStep(bool isLast) {}
 
   /// Empty unless the device was asked to profile.

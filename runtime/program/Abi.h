@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <string_view>
 
 namespace eve::abi {
@@ -18,6 +19,8 @@ inline constexpr int64_t kCudaAlignment = 256;
 
 /// ZeRO's shares are whole multiples of this many elements, so that each is aligned on any target.
 inline constexpr int64_t kShareUnit = 64;
+/// Kernels see a share as blocks of so many elements, which leaves none of them any padding.
+constexpr int64_t getShareLanes(int64_t elements) { return std::gcd(elements, kShareUnit); }
 
 /// What a model's object file defines.
 namespace symbol {

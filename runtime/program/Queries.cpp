@@ -1,6 +1,8 @@
 #include "runtime/program/Queries.h"
 
 #include "runtime/program/Abi.h"
+#include "runtime/program/Commands.h"
+#include "runtime/program/Shares.h"
 #include "runtime/program/program.pb.h"
 
 #include <algorithm>
@@ -23,16 +25,16 @@ const program::Entry *findEntry(const program::Program &program, std::string_vie
   return nullptr;
 }
 
-/// Those that `entries` pass to kernels.
+/// Those that `entries` read or write.
 std::set<const Variable *> getUsedVariables(const program::Program &program,
                                             std::span<const std::string_view> entries) {
   std::set<const Variable *> used;
   for (const program::Entry &entry : program.entries())
     if (std::ranges::count(entries, entry.name()) > 0)
       for (const program::Command &command : entry.commands())
-        for (const program::Address &address : command.launch().arguments())
-          if (address.has_variable())
-            used.insert(&program.variables(static_cast<int>(address.variable())));
+        for (const program::Address *address : getAddresses(command))
+          if (address->has_variable())
+            used.insert(&program.variables(static_cast<int>(address->variable())));
   return used;
 }
 
@@ -180,7 +182,7 @@ double getFlops(const program::Program &program, std::string_view entry) {
 }
 
 MemoryUse getMemoryUse(const program::Program &program, std::span<const std::string_view> entries,
-                       int threads) {
+                       int threads, const Place &place) {
   int64_t arena = 0;
   int64_t workspace = 0;
   int64_t scratch = 0;
@@ -190,6 +192,8 @@ MemoryUse getMemoryUse(const program::Program &program, std::span<const std::str
       continue;
     arena = std::max(arena, entry->arena_bytes());
     for (const program::Command &command : entry->commands()) {
+      if (!command.has_launch())
+        continue;
       const program::Kernel &kernel = program.kernels(static_cast<int>(command.launch().kernel()));
       int64_t instances = std::max<int64_t>(command.launch().instances(), 1);
       workspace = std::max(workspace, instances * kernel.workspace_bytes());
@@ -200,14 +204,14 @@ MemoryUse getMemoryUse(const program::Program &program, std::span<const std::str
   MemoryUse use{.working = arena + workspace + threads * scratch};
   for (const Variable &variable : program.variables())
     if (variable.role() == Variable::PARAMETER) // All are loaded, used or not.
-      use.parameters += variable.bytes();
+      use.parameters += getHeldBytes(variable, place);
   for (const Variable *variable : getUsedVariables(program, entries)) {
     if (variable->role() == Variable::GRADIENT)
-      use.gradients += variable->bytes();
+      use.gradients += getHeldBytes(*variable, place);
     else if (variable->role() == Variable::STATE)
-      use.state += variable->bytes();
+      use.state += getHeldBytes(*variable, place);
     else if (variable->role() != Variable::PARAMETER)
-      use.working += variable->bytes();
+      use.working += getHeldBytes(*variable, place);
   }
   return use;
 }

@@ -81,8 +81,8 @@ struct MemoryUse {
 
   int64_t getTotal() const { return parameters + gradients + state + working; }
 };
-/// What running `entries` touches.
+/// What running `entries` touches on one rank.
 MemoryUse getMemoryUse(const program::Program &program, std::span<const std::string_view> entries,
-                       int threads);
+                       int threads, const Place &place = {});
 
 } // namespace eve::runtime
