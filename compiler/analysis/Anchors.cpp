@@ -1,5 +1,7 @@
 #include "compiler/analysis/Anchors.h"
 
+#include "compiler/analysis/Bounds.h"
+
 using namespace mlir;
 
 namespace eve {
@@ -15,7 +17,7 @@ constexpr int64_t kRecomputeBudget = 64;
 constexpr int64_t kRecipeBudget = 128;
 
 static int64_t getCost(Operation *op) {
-  if (isa<ConstantOp>(op))
+  if (isa<ConstantOp, BoundOp>(op))
     return 0;
   if (isa<RandomOp>(op))
     return kFunctionCost;
@@ -75,7 +77,10 @@ void Anchors::collect(Operation *op, Recipe &recipe) const {
 bool Anchors::deservesAnchor(Operation *op) const {
   Value result = op->getResult(0);
   int64_t size = volume(axesOf(result));
-  auto readsMemory = [](OpOperand &use) { return !isFusible(use.getOwner()) || isIndexed(use); };
+  auto readsMemory = [](OpOperand &use) {
+    return !isFusible(use.getOwner()) || isIndexed(use) ||
+           getOwnBound(use.getOwner()).extent == use.get();
+  };
   if (isa<ReduceOp>(op) || llvm::any_of(result.getUses(), readsMemory))
     return true;
   // Putting off a gather would keep its whole table alive.

@@ -1,5 +1,6 @@
 #include "compiler/analysis/BufferAssignment.h"
 
+#include "compiler/analysis/Bounds.h"
 #include "compiler/analysis/RowSchedule.h"
 
 using namespace mlir;
@@ -26,7 +27,8 @@ static bool canOverwrite(OpOperand &operand, Place from, OpResult result, Place 
   if (isa<AllReduceOp>(result.getOwner()))
     return true;
   if (auto fusion = dyn_cast<FusionOp>(result.getOwner()))
-    return RowSchedule(fusion).canOverwrite(operand.getOperandNumber(), result.getResultNumber());
+    return operand.get() != fusion.getExtent() &&
+           RowSchedule(fusion).canOverwrite(operand.getOperandNumber(), result.getResultNumber());
   return &operand == getAddend(result.getOwner());
 }
 
@@ -67,6 +69,9 @@ void BufferAssignment::findLastReaders(EntryOp entry) {
   }
   for (StoreOp store : entry.getOps<StoreOp>()) {
     stored.insert(store.getValue());
+    // A value that has to wait in a temporary is copied under its bound.
+    if (Bound bound = getOwnBound(store.getValue().getDefiningOp()))
+      lastReaders[getOwner(bound.extent)] = store;
     destinations[store.getValue()] = store.getVariableAttr();
   }
   for (Operation &op : llvm::reverse(*entry.getBody()))

@@ -1,6 +1,7 @@
 eve_add_mlir_library(EveAnalysis
   Accesses.cpp
   Anchors.cpp
+  Bounds.cpp
   BufferAssignment.cpp
   FusionGroups.cpp
   Layouts.cpp

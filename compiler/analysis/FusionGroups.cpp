@@ -31,12 +31,14 @@ static Axes getDomain(Operation *anchor) {
   return unite(subtract(order.drop_back(), reduce.getAxes()), order);
 }
 
-/// The longest run of outer axes that the anchors share, and that no reduction covers in part.
-static Axes chooseRows(ArrayRef<Operation *> anchors) {
-  Axes rows = getDomain(anchors.front());
+/// The longest run of outer axes that the anchors share, and that no reduction covers in part. A
+/// bounded axis comes first, so that the rows which exist are a kernel's first.
+static Axes chooseRows(ArrayRef<Operation *> anchors, Bound bound) {
+  Axes first = bound ? Axes{bound.axis} : Axes();
+  Axes rows = unite(first, getDomain(anchors.front()));
   size_t deepest = 0;
   for (Operation *anchor : anchors) {
-    Axes domain = getDomain(anchor);
+    Axes domain = unite(first, getDomain(anchor));
     deepest = std::max(deepest, domain.size());
     rows.erase(std::ranges::mismatch(rows, domain).in1, rows.end());
     auto isKept = [&](AxisAttr axis) { return hasAll(axesOf(anchor->getResult(0)), axis); };
@@ -44,7 +46,7 @@ static Axes chooseRows(ArrayRef<Operation *> anchors) {
                rows.end());
   }
   // The innermost axis is left for vectors.
-  if (!rows.empty() && rows.size() == deepest)
+  if (rows.size() > first.size() && rows.size() == deepest)
     rows.pop_back();
   return rows;
 }
@@ -62,7 +64,7 @@ struct Group : FusionGroup {
 
 class Grouper {
 public:
-  explicit Grouper(EntryOp entry) : anchors(entry) {
+  Grouper(EntryOp entry, const Bounds &bounds) : anchors(entry), bounds(bounds) {
     for (Operation &op : *entry.getBody()) {
       if (anchors.contains(&op))
         addAnchor(&op);
@@ -79,6 +81,10 @@ public:
 
 private:
   Group *getProducer(Value tensor) { return groupOf.lookup(getViewed(tensor).getDefiningOp()); }
+
+  Bound getBound(Operation *anchor) const {
+    return bounds.lookup(isa<ReduceOp>(anchor) ? anchor->getOperand(0) : anchor->getResult(0));
+  }
 
   void passFixedOp(Operation *op) {
     for (Value operand : op->getOperands())
@@ -118,7 +124,8 @@ private:
 
   bool canJoin(Operation *anchor, const Recipe &recipe, Group &group, int64_t shared) {
     bool sharesMuch = shared * kLeastSharedPart >= volume(getDomain(anchor));
-    if (heavyOps - group.heavyOpsBefore > (sharesMuch ? kLongestMove : 0) ||
+    if (getBound(anchor) != group.bound ||
+        heavyOps - group.heavyOpsBefore > (sharesMuch ? kLongestMove : 0) ||
         group.ops.size() + recipe.ops.size() > kMostOps ||
         getDomain(anchor).empty() != getDomain(group.anchors.front()).empty() ||
         (group.isPinned && !isReadyFor(recipe, group)))
@@ -126,9 +133,9 @@ private:
 
     SmallVector<Operation *> joined = group.anchors;
     joined.push_back(anchor);
-    Axes rows = chooseRows(joined);
-    if (volume(rows) <
-        std::min(kEnoughRows, std::max(volume(group.rows), volume(chooseRows(anchor)))))
+    Axes rows = chooseRows(joined, group.bound);
+    if (volume(rows) < std::min(kEnoughRows, std::max(volume(group.rows),
+                                                      volume(chooseRows(anchor, group.bound)))))
       return false;
 
     // Within a kernel, a row sees only its own part of a result.
@@ -148,6 +155,9 @@ private:
 
   void addAnchor(Operation *anchor) {
     Recipe recipe = anchors.getRecipe(anchor);
+    Bound bound = getBound(anchor);
+    if (bound)
+      recipe.leaves.insert(bound.extent);
     auto relatives = findRelatives(anchor, recipe).takeVector();
     llvm::stable_sort(relatives, [](auto a, auto b) { return a.second > b.second; });
     auto *best = llvm::find_if(relatives,
@@ -171,11 +181,13 @@ private:
     }
     group.anchors.push_back(anchor);
     group.ops.insert_range(recipe.ops);
-    group.rows = chooseRows(group.anchors);
+    group.bound = bound;
+    group.rows = chooseRows(group.anchors, bound);
     groupOf[anchor] = &group;
   }
 
   Anchors anchors;
+  const Bounds &bounds;
   std::deque<Group> groups;
   DenseMap<Operation *, Group *> groupOf;
   DenseMap<Value, Group *> lastReader;
@@ -185,6 +197,8 @@ private:
 
 } // namespace
 
-std::vector<FusionGroup> findFusionGroups(EntryOp entry) { return Grouper(entry).takeGroups(); }
+std::vector<FusionGroup> findFusionGroups(EntryOp entry, const Bounds &bounds) {
+  return Grouper(entry, bounds).takeGroups();
+}
 
 } // namespace eve

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/analysis/Bounds.h"
 #include "compiler/analysis/Layouts.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -14,11 +15,13 @@ struct FusionGroup {
   llvm::SetVector<mlir::Operation *> ops;
   llvm::SetVector<mlir::Value> inputs;
   Axes rows;
+  /// Of all its anchors. The axis is the first of `rows`.
+  Bound bound;
   /// The anchor in whose place the kernel runs.
   mlir::Operation *place = nullptr;
 };
 
 /// Greedily puts each anchor in the group with which it shares the most bytes.
-std::vector<FusionGroup> findFusionGroups(EntryOp entry);
+std::vector<FusionGroup> findFusionGroups(EntryOp entry, const Bounds &bounds);
 
 } // namespace eve

@@ -41,7 +41,8 @@ bool isView(Operation *op) {
 bool isAssembly(Operation *op) { return isa<StackOp, ConcatOp>(op); }
 
 bool isFusible(Operation *op) {
-  return isa<MapOp, BroadcastOp, ReduceOp, GatherOp, IotaOp, RandomOp, WindowOp>(op) && !isView(op);
+  return isa<MapOp, BroadcastOp, BoundOp, ReduceOp, GatherOp, IotaOp, RandomOp, WindowOp>(op) &&
+         !isView(op);
 }
 
 bool isIndexed(OpOperand &operand) {

@@ -7,6 +7,16 @@ using namespace mlir;
 
 namespace eve::codegen {
 
+Expr countElements(FusionOp fusion, AxesRef axes, const DenseMap<Value, TensorRef> &tensors) {
+  if (!fusion.getExtent() || !hasAll(axes, fusion.getRows().front()))
+    return volume(axes);
+  AxisAttr bounded = fusion.getRows().front();
+  Expr extent = tensors.at(fusion.getExtent()).load({});
+  Emitter &e = *extent.getEmitter();
+  return clamp(e.convert(extent, e.getI64Type()), 0, bounded.getSize()) *
+         volume(subtract(axes, bounded));
+}
+
 RowEvaluator::RowEvaluator(Emitter &e) : e(e) { scopes.push_back({e.getBlock()}); }
 
 void RowEvaluator::enter(const Point &point, function_ref<void()> body, Values *kept) {
@@ -45,7 +55,7 @@ Expr RowEvaluator::compute(Value value, const Point &point) {
   return TypeSwitch<Operation *, Expr>(value.getDefiningOp())
       .Case([&](ConstantOp op) { return e.emit<arith::ConstantOp>(op.getValue()); })
       .Case([&](IotaOp op) { return point.getLanePositions(e, op.getAxis(), e.getI32Type()); })
-      .Case([&](BroadcastOp op) { return evaluate(op.getInput()); })
+      .Case<BroadcastOp, BoundOp>([&](auto op) { return evaluate(op.getInput()); })
       .Case([&](MapOp op) {
         Exprs inputs;
         for (Value input : op.getInputs())

@@ -7,6 +7,10 @@
 
 namespace eve::codegen {
 
+/// The number of elements that exist along `axes`. A literal, unless the fusion bounds one.
+Expr countElements(FusionOp fusion, AxesRef axes,
+                   const llvm::DenseMap<mlir::Value, TensorRef> &tensors);
+
 /// Computes the values of a fusion's body on demand, inside loops that a target's schedule opens.
 /// Each value is emitted once, in the outermost loop that fixes all its axes.
 class RowEvaluator {

@@ -44,7 +44,7 @@ Expr Library::getZeros(Emitter &e) {
   return {e, LLVM::AddressOfOp::create(e, zeros)};
 }
 
-void Task::forShare(int64_t items, function_ref<void(Expr)> body) const {
+void Task::forShare(Expr items, function_ref<void(Expr)> body) const {
   Expr begin = index * items / count;
   e.loop(begin, (index + 1) * items / count, 1, body);
 }

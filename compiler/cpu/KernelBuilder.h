@@ -41,7 +41,7 @@ struct Task {
 
   TensorRef operator[](mlir::Value tensor) const { return tensors.at(tensor); }
   /// Visits this task's share of `items`, which lie together.
-  void forShare(int64_t items, llvm::function_ref<void(Expr)> body) const;
+  void forShare(Expr items, llvm::function_ref<void(Expr)> body) const;
 };
 
 /// Gives a `plan.kernel` its phases and its memory.

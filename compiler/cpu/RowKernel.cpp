@@ -112,7 +112,7 @@ public:
           schedule.crossesRows(op) ? kernel.reserveWorkspace(words) : kernel.reserveScratch(words);
     }
     wordsPerTask = kernel.reserveWorkspace(0);
-    auto sweepRows = [&](Task &task) { emitRows(task); };
+    auto sweepRows = [&](Task &task) { emitTask(task); };
     int64_t work = estimateWork();
     if (wordsPerTask == 0)
       return kernel.addPhase(
@@ -141,31 +141,39 @@ private:
                                                                        unite(rows, op.getAxes())))};
   }
 
-  void emitRows(Task &task) {
+  void reset(TensorRef total, ReduceOp op) const {
+    fill(total, getIdentity(op.getReduction()), lanes);
+  }
+
+  void emitTask(Task &task) {
+    for (ReduceOp op : fusion.getOps<ReduceOp>())
+      if (schedule.crossesRows(op))
+        reset(getTotal(task, op, task.index), op);
+    Expr count = countElements(fusion, rows, task.tensors);
+    if (!fusion.getExtent())
+      return emitRows(task, count);
+    // A tensor with room for one element is read before the loop, though it may have none.
+    task.e.when(0 < count, [&] { emitRows(task, count); });
+  }
+
+  void emitRows(Task &task, Expr count) {
     RowEvaluator values(task.e);
     for (auto [argument, input] :
          llvm::zip_equal(fusion.getBody()->getArguments(), fusion.getInputs()))
       values.bind(argument, task[input]);
-    auto reset = [&](ReduceOp op) {
-      fill(values.getMemory(op), getIdentity(op.getReduction()), lanes);
-    };
-    for (ReduceOp op : fusion.getOps<ReduceOp>()) {
+    for (ReduceOp op : fusion.getOps<ReduceOp>())
       values.bind(op, getTotal(task, op, task.index));
-      if (schedule.crossesRows(op))
-        reset(op);
-    }
     auto emitRow = [&] {
       for (const Sweep &sweep : schedule.getSweeps()) {
         for (ReduceOp op : sweep.reductions)
           if (!schedule.crossesRows(op))
-            reset(op);
+            reset(values.getMemory(op), op);
         SweepEmitter(task, values, fusion, sweep, lanes).emit(sweep.axes);
       }
     };
     if (rows.empty())
       return emitRow();
-    task.forShare(volume(rows),
-                  [&](Expr row) { values.enter(Point().withElement(rows, row), emitRow); });
+    task.forShare(count, [&](Expr row) { values.enter(Point().withElement(rows, row), emitRow); });
   }
 
   void emitCombination(Task &task, int64_t tasks) {

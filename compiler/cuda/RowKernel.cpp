@@ -20,6 +20,8 @@ constexpr int64_t kLargestTeam = 512;
 constexpr int64_t kThreadsForSmallTeams = 128;
 /// A team sums this many rows or more, so that partial sums are few beside the rows.
 constexpr int64_t kRowsPerPartial = 16, kMostPartials = 4096;
+/// Few of a bounded kernel's rows may exist, so it has only the threads that fill a large card.
+constexpr int64_t kMostBoundedThreads = int64_t{1} << 19;
 
 static Expr reduceInTeam(Thread &thread, Reduction reduction, Expr value, int64_t size) {
   Emitter &e = thread.e;
@@ -88,6 +90,8 @@ public:
     teams = llvm::divideCeilSigned(volume(rows), countRowsToShare(fusion));
     if (llvm::any_of(fusion.getYielded(), [&](Value value) { return schedule.crossesRows(value); }))
       teams = std::clamp<int64_t>(volume(rows) / kRowsPerPartial, 1, kMostPartials);
+    if (fusion.getExtent())
+      teams = std::min(teams, kMostBoundedThreads / teamSize);
     for (ReduceOp op : fusion.getOps<ReduceOp>())
       if (schedule.crossesRows(op))
         offsets[op] = kernel.reserveWorkspace(teams * volume(getPartialAxes(op)));
@@ -96,7 +100,7 @@ public:
             perBlock = threads / teamSize;
     kernel.addPhase(llvm::divideCeilSigned(teams, perBlock), threads, [&](Thread &thread) {
       Expr team = thread.block * perBlock + thread.index / teamSize;
-      thread.e.when(team < teams, [&] { emitTeam(thread, team); });
+      thread.e.when(team < countBusyTeams(thread), [&] { emitTeam(thread, team); });
     });
     for (auto [value, result] : llvm::zip_equal(fusion.getYielded(), fusion.getResults()))
       if (schedule.crossesRows(value))
@@ -104,6 +108,11 @@ public:
   }
 
 private:
+  Expr count(Thread &thread, AxesRef axes) const {
+    return countElements(fusion, axes, thread.tensors);
+  }
+  Expr countBusyTeams(Thread &thread) const { return min(count(thread, rows), teams); }
+
   RowEvaluator createEvaluator(Thread &thread) {
     RowEvaluator values(thread.e);
     for (auto [argument, input] :
@@ -117,11 +126,10 @@ private:
     Run run = chooseRun(fusion, shared.sweep.axes, lanes, kernel.arguments.isBatched());
     Axes outer = subtract(rows, run.axes);
     Items items = shared.items.without(run.axes);
-    int64_t count = items.getCount(), perRun = volume(outer) * count, size = volume(run.axes);
-    kernel.addFlatPhase(perRun * llvm::divideCeilSigned(size, run.length), [&](Thread &thread,
-                                                                               Expr item) {
+    int64_t inRow = items.getCount();
+    auto emitAt = [&](Thread &thread, Expr item, Expr perRun, Expr size) {
       RowEvaluator values = createEvaluator(thread);
-      Point point = items.locate(Point().withElement(outer, item % perRun / count), item % count);
+      Point point = items.locate(Point().withElement(outer, item % perRun / inRow), item % inRow);
       auto emit = [&] { emitStores(thread, values, shared.sweep); };
       if (run.axes.empty())
         return values.enter(point, emit);
@@ -132,6 +140,16 @@ private:
           values.enter(point.withElement(run.axes, position), emit);
         });
       });
+    };
+    int64_t threads = volume(outer) * inRow * llvm::divideCeilSigned(volume(run.axes), run.length);
+    if (fusion.getExtent())
+      threads = std::min(threads, kMostBoundedThreads);
+    kernel.addFlatPhase(threads, [&](Thread &thread, Expr first) {
+      Expr perRun = count(thread, outer) * inRow, size = count(thread, run.axes);
+      if (!fusion.getExtent())
+        return emitAt(thread, first, perRun, size);
+      thread.e.loop(first, perRun * ceilDiv(size, run.length), threads,
+                    [&](Expr item) { emitAt(thread, item, perRun, size); });
     });
   }
 
@@ -174,16 +192,16 @@ private:
   /// Visits the thread's items. If they fit in registers, it unrolls and numbers them.
   void forItems(Thread &thread, const SharedSweep &shared, const Point &row,
                 function_ref<void(const Point &, std::optional<int64_t> round)> body) const {
-    int64_t count = shared.items.getCount();
+    int64_t items = shared.items.getCount();
     Expr member = thread.index % teamSize;
     if (!fitsInRegisters(shared))
-      return thread.e.loop(member, count, teamSize,
+      return thread.e.loop(member, items, teamSize,
                            [&](Expr item) { body(shared.items.locate(row, item), std::nullopt); });
     for (int64_t round : llvm::seq(countRounds(shared))) {
       Expr item = member + round * teamSize;
       Point point = shared.items.locate(row, item);
-      if ((round + 1) * teamSize > count)
-        point.exists = item < count;
+      if ((round + 1) * teamSize > items)
+        point.exists = item < items;
       body(point, round);
     }
   }
@@ -237,7 +255,7 @@ private:
     if (teams == volume(rows))
       emitRowAt(team);
     else
-      e.loop(team, volume(rows), teams, emitRowAt);
+      e.loop(team, count(thread, rows), teams, emitRowAt);
 
     forPartials([&](ReduceOp op, const Point &point, std::optional<int64_t> round) {
       if (round)
@@ -369,8 +387,8 @@ private:
     constexpr int64_t kSectorWords = 8, kMostShares = 64;
     Axes kept = intersect(getPartialAxes(op), axesOf(op)),
          rest = subtract(getPartialAxes(op), kept);
-    int64_t columns = std::min(kSectorWords, volume(kept)), terms = teams * volume(rest),
-            shares = std::min(kMostShares, terms);
+    int64_t columns = std::min(kSectorWords, volume(kept)),
+            shares = std::min(kMostShares, teams * volume(rest));
     kernel.addPhase(
         llvm::divideCeilSigned(volume(kept), columns), columns * shares, [&](Thread &thread) {
           Emitter &e = thread.e;
@@ -383,6 +401,7 @@ private:
                             return Exprs{combine(op.getReduction(), total[0], getTerm(term))};
                           })[0];
           };
+          Expr terms = countBusyTeams(thread) * volume(rest);
           Expr totals =
               thread.reserveShared(columns * shares * static_cast<int64_t>(sizeof(float)));
           e.store(totals + thread.index, foldTerms(share, terms, shares, [&](Expr term) {

@@ -126,8 +126,17 @@ struct Evaluator {
 
   Tensor visit(BroadcastOp op) const { return {axesOf(op), read(op.getInput(), axesOf(op))}; }
 
+  Tensor visit(BoundOp op) const {
+    Tensor result = tensors.at(op.getInput());
+    result.bound({op.getAxis(), read(op.getExtent(), {})[0]}, getPoison(op));
+    return result;
+  }
+
   Tensor visit(ReduceOp op) const {
-    Elements input = read(op.getInput(), join({axesOf(op), op.getAxes()})), result;
+    Tensor terms = tensors.at(op.getInput());
+    if (std::optional<Extent> extent = terms.getExtent())
+      terms.bound(*extent, op.isSum() ? 0 : -INFINITY);
+    Elements input = terms.read(join({axesOf(op), op.getAxes()})), result;
     for (int64_t row : llvm::seq(volume(axesOf(op))))
       result.push_back(reduce(op.getReduction(), piece(input, row, volume(op.getAxes()))));
     return {axesOf(op), result};
@@ -331,7 +340,7 @@ struct Evaluator {
     Elements rhs = read(op.getRhs(), join({op.getRow(), columns}));
     Elements ends = read(op.getEnds(), op.getExpert()), result = readAddend(op.getAddend(), order);
     int64_t m = volume(rows), n = volume(columns);
-    for (int64_t row : llvm::seq(op.getRow().getSize()))
+    for (int64_t row : llvm::seq(static_cast<int64_t>(ends.back())))
       for (int64_t i : llvm::seq(m))
         addToPiece(result, groupOf(row, ends) * m + i, lhs[row * m + i], piece(rhs, row, n));
     return {order, result};
@@ -342,12 +351,18 @@ struct Evaluator {
 
 Results evaluate(Operation *op, const DenseMap<Value, Tensor> &operands) {
   Evaluator evaluator{operands};
-  return TypeSwitch<Operation *, Results>(op)
-      .Case<ConstantOp, IotaOp, RandomOp, MapOp, BroadcastOp, ReduceOp, DotOp, RegroupOp, UnbindOp,
-            StackOp, WindowOp, ConcatOp, GatherOp, ScatterAddOp, LargestOp, AttentionOp,
-            AttentionGradOp, RouteOp, DispatchOp, CombineOp, GroupedDotOp, GroupedOuterOp>(
-          [&](auto typed) { return Results{evaluator.visit(typed)}; })
-      .DefaultUnreachable("every tensor op is listed");
+  Results results =
+      TypeSwitch<Operation *, Results>(op)
+          .Case<ConstantOp, IotaOp, RandomOp, MapOp, BroadcastOp, BoundOp, ReduceOp, DotOp,
+                RegroupOp, UnbindOp, StackOp, WindowOp, ConcatOp, GatherOp, ScatterAddOp, LargestOp,
+                AttentionOp, AttentionGradOp, RouteOp, DispatchOp, CombineOp, GroupedDotOp,
+                GroupedOuterOp>([&](auto typed) { return Results{evaluator.visit(typed)}; })
+          .DefaultUnreachable("every tensor op is listed");
+  for (Value operand : op->getOperands())
+    if (std::optional<Extent> extent = operands.at(operand).getExtent())
+      for (auto [result, tensor] : llvm::zip_equal(op->getResults(), results))
+        tensor.bound(*extent, getPoison(result));
+  return results;
 }
 
 } // namespace eve::interpreter

@@ -73,6 +73,10 @@ FailureOr<SmallVector<Tensor>> Interpreter::runOp(Operation *op, Values &values)
   for (auto [argument, input] :
        llvm::zip_equal(fusion.getBody()->getArguments(), fusion.getInputs()))
     inner[argument] = values.at(input);
+  if (Value extent = fusion.getExtent())
+    for (auto &[argument, tensor] : inner)
+      tensor.bound({fusion.getRows().front(), values.at(extent).getElements()[0]},
+                   getPoison(argument));
   if (failed(runBlock(*fusion.getBody(), inner)))
     return failure();
   return SmallVector<Tensor>(

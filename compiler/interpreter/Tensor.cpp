@@ -24,4 +24,16 @@ Elements Tensor::read(AxesRef order) const {
   return result;
 }
 
+void Tensor::bound(Extent by, double filler) {
+  const AxisAttr *found = llvm::find(axes, by.axis);
+  if (found == axes.end())
+    return;
+  extent = by;
+  int64_t stride = volume(AxesRef(found + 1, axes.end()));
+  for (int64_t offset : llvm::seq(volume(axes)))
+    if (int64_t position = offset / stride % by.axis.getSize();
+        static_cast<double>(position) >= by.positions)
+      elements[offset] = filler;
+}
+
 } // namespace eve::interpreter

@@ -14,6 +14,15 @@ using Elements = std::vector<double>;
 inline double fromKey(int64_t key) { return std::bit_cast<double>(key); }
 inline uint64_t toKey(double element) { return std::bit_cast<uint64_t>(element); }
 
+/// The number of positions that exist along a bounded axis.
+struct Extent {
+  AxisAttr axis;
+  double positions = 0;
+};
+
+/// What the elements beyond an extent read as. An integer has no NaN.
+inline double getPoison(mlir::Value tensor) { return elementOf(tensor).isF32() ? NAN : 0; }
+
 /// A tensor that can be read in any order of its axes.
 class Tensor {
 public:
@@ -30,9 +39,14 @@ public:
   const Elements &getElements() const { return elements; }
   Elements &getElements() { return elements; }
 
+  std::optional<Extent> getExtent() const { return extent; }
+  /// Overwrites the elements that do not exist with `filler`. Does nothing if it lacks the axis.
+  void bound(Extent by, double filler);
+
 private:
   Axes axes;
   Elements elements{0};
+  std::optional<Extent> extent;
 };
 
 /// What an entry has computed so far.

@@ -57,7 +57,8 @@ public:
         .Case<LoadOp, StoreOp, RegroupOp, UnbindOp, WindowOp, StackOp, ConcatOp, GatherOp, ReduceOp,
               ScatterAddOp, LargestOp, RouteOp, RandomOp, AllReduceOp, AllGatherOp,
               ReduceScatterOp>([&](auto typed) { visit(typed); })
-        .Case<ConstantOp, IotaOp, MapOp, BroadcastOp>([&](auto) { assignElementwise(op); });
+        .Case<ConstantOp, IotaOp, MapOp, BroadcastOp, BoundOp>(
+            [&](auto) { assignElementwise(op); });
   }
 
 private:
@@ -192,7 +193,7 @@ private:
     Operation *source = value.getDefiningOp();
     ViewType layout = dense(value, getOrder(op.getVariableAttr()));
     if (getLayout(value) != layout || isView(source) || isAssembly(source) ||
-        isa<LoadOp, ConstantOp, BroadcastOp>(source) || !stored.insert(value).second)
+        isa<LoadOp, ConstantOp, BroadcastOp, BoundOp>(source) || !stored.insert(value).second)
       op.getValueMutable().set(copy(OpBuilder(op), op.getLoc(), value, layout));
   }
 

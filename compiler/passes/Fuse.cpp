@@ -11,13 +11,18 @@ namespace eve {
 static FusionOp createFusion(const FusionGroup &group, ValueRange outputs) {
   OpBuilder builder(group.place);
   Location loc = outputs.back().getLoc();
-  auto fusion = FusionOp::create(builder, loc, outputs.getTypes(), group.inputs.getArrayRef(),
-                                 Value(), group.rows);
+  auto inputs = llvm::filter_to_vector(group.inputs, [&](Value input) {
+    return input != group.bound.extent || llvm::any_of(group.ops, [&](Operation *op) {
+             return llvm::is_contained(op->getOperands(), input);
+           });
+  });
+  auto fusion =
+      FusionOp::create(builder, loc, outputs.getTypes(), inputs, group.bound.extent, group.rows);
   setLayouts(fusion, SmallVector<Type>(llvm::map_range(outputs, getLayout)));
 
   Block *body = builder.createBlock(&fusion.getBodyRegion());
   IRMapping inside;
-  for (Value input : group.inputs)
+  for (Value input : inputs)
     inside.map(input, body->addArgument(input.getType(), input.getLoc()));
   for (Operation *op : group.ops)
     builder.clone(*op, inside);
@@ -41,8 +46,8 @@ static void restoreOrder(Block &block) {
   }
 }
 
-static void fuse(EntryOp entry) {
-  std::vector<FusionGroup> groups = findFusionGroups(entry);
+static void fuse(EntryOp entry, const Bounds &bounds) {
+  std::vector<FusionGroup> groups = findFusionGroups(entry, bounds);
   DenseSet<Value> inMemory;
   for (const FusionGroup &group : groups)
     inMemory.insert_range(group.inputs);
@@ -75,9 +80,10 @@ namespace {
 struct FusePass : impl::FusePassBase<FusePass> {
   void runOnOperation() override {
     for (EntryOp entry : getOperation().getOps<EntryOp>()) {
-      if (failed(requireLayouts(entry)))
+      std::optional<Bounds> bounds = Bounds::find(entry);
+      if (!bounds || failed(requireLayouts(entry)))
         return signalPassFailure();
-      fuse(entry);
+      fuse(entry, *bounds);
     }
   }
 };

@@ -1,3 +1,4 @@
+#include "compiler/analysis/Bounds.h"
 #include "compiler/analysis/BufferAssignment.h"
 #include "compiler/passes/Passes.h"
 
@@ -140,11 +141,15 @@ private:
     }
     ImplicitLocOpBuilder detached(store.getLoc(), store.getContext());
     AxesRef order = orderOf(value);
-    OwningOpRef<FusionOp> copy = FusionOp::create(detached, value.getType(), value, Value(),
-                                                  order.empty() ? order : order.drop_back());
+    Axes rows(order.empty() ? order : order.drop_back());
+    Bound bound = getOwnBound(value.getDefiningOp());
+    bool isBounded = bound && hasAll(axesOf(value), bound.axis);
+    OwningOpRef<FusionOp> copy =
+        FusionOp::create(detached, value.getType(), value, isBounded ? bound.extent : Value(),
+                         isBounded ? unite(bound.axis, rows) : rows);
     Block *body = detached.createBlock(&copy->getBodyRegion(), {}, value.getType(), value.getLoc());
     YieldOp::create(detached, body->getArguments());
-    SmallVector<Value> inputs = getViews(value);
+    SmallVector<Value> inputs = getViews(copy->getOperands());
     launch(*copy, inputs, getView(variable, getLayout(value)));
   }
 

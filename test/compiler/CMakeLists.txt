@@ -2,7 +2,7 @@ eve_add_mlir_test(PassTests passes/DerivativesTest.cpp passes/MeaningTest.cpp
                   sharding/PartitionTest.cpp)
 target_link_libraries(PassTests PRIVATE EveSharding)
 
-eve_add_mlir_test(CompiledTests PipelineTest.cpp PrecisionTest.cpp cpu/KernelsTest.cpp
+eve_add_mlir_test(CompiledTests BoundsTest.cpp PipelineTest.cpp PrecisionTest.cpp cpu/KernelsTest.cpp
                   cuda/RowKernelTest.cpp cuda/TensorCoreTest.cpp)
 target_link_libraries(CompiledTests PRIVATE EveTestExecution)
 
