@@ -7,6 +7,7 @@ eve_add_mlir_library(EveSharding
   OverlapCollectives.cpp
   Partitioner.cpp
   RankBuilder.cpp
+  SplitExperts.cpp
   SumGradients.cpp
   VerifySchedule.cpp
   Ways.cpp
