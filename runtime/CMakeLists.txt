@@ -1,4 +1,5 @@
-add_library(EveProgram STATIC program/Mesh.cpp program/program.proto program/trials.proto)
+add_library(EveProgram STATIC cluster/cluster.proto program/Mesh.cpp program/program.proto
+                              program/trials.proto)
 protobuf_generate(TARGET EveProgram IMPORT_DIRS ${PROJECT_SOURCE_DIR}/runtime
                   PROTOC_OUT_DIR ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(EveProgram PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -14,12 +15,25 @@ add_library(EveRuntime STATIC
   cli/Flag.cpp
   cli/Generate.cpp
   cli/Info.cpp
+  cli/Job.cpp
   cli/SelfTest.cpp
   cli/Setup.cpp
   cli/Train.cpp
   cli/TrainFlags.cpp
   cli/TrainStart.cpp
+  cluster/Cluster.cpp
+  cluster/Connection.cpp
+  cluster/Hub.cpp
+  cluster/Launch.cpp
+  cluster/Lobby.cpp
+  cluster/LocalRanks.cpp
+  cluster/Machine.cpp
+  cluster/Member.cpp
+  cluster/Rendezvous.cpp
+  cluster/Roster.cpp
+  cluster/Socket.cpp
   cluster/Team.cpp
+  cluster/TorchStore.cpp
   cuda/Blas.cpp
   cuda/Card.cpp
   cuda/CudaDevice.cpp
@@ -71,6 +85,10 @@ add_library(EveRuntime STATIC
   train/Sampler.cpp
   train/Stepper.cpp
   train/Trainer.cpp
+  transport/HostTransport.cpp
+  transport/Rounds.cpp
+  transport/Routes.cpp
+  transport/SharedMemoryLink.cpp
   weights/Safetensors.cpp
   weights/ShardReader.cpp
   weights/Shards.cpp
@@ -79,7 +97,8 @@ add_library(EveRuntime STATIC
 target_link_libraries(EveRuntime PUBLIC EveProgram fmt::fmt-header-only Threads::Threads)
 target_link_libraries(EveRuntime PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(EveRuntime PRIVATE ${EVE_WARNINGS} -ffunction-sections -fdata-sections)
-set_source_files_properties(device/ThreadPool.cpp support/Checksum.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(device/ThreadPool.cpp support/Checksum.cpp transport/Rounds.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(cli/Command.cpp PROPERTIES COMPILE_DEFINITIONS
                             EVE_VERSION="${PROJECT_VERSION}")
 

@@ -116,6 +116,10 @@ double Arguments::getNumber(std::string_view key) const {
   return parseNumber(text).value();
 }
 
+void Arguments::setDefault(std::string_view key, std::string value) {
+  flags[&getFlag(key) - flags.data()].defaultValue = std::move(value);
+}
+
 Arguments::Values Arguments::getRemembered() const {
   Values remembered;
   for (const Flag &flag : flags)

@@ -36,6 +36,8 @@ public:
 
   bool isSet(std::string_view key) const { return has(key) && getText(key) == "true"; }
 
+  void setDefault(std::string_view key, std::string value);
+
   /// What a run's record keeps. Paths are made absolute.
   Values getRemembered() const;
   void inherit(const Values &remembered);

@@ -1,9 +1,9 @@
 #include "runtime/cli/Command.h"
 
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/Job.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/support/Error.h"
-#include "runtime/support/File.h"
 #include "runtime/support/Text.h"
 
 #include <algorithm>
@@ -20,8 +20,6 @@ std::vector<Command> getCommands() {
 /// What users may expect, and this version does not do.
 constexpr std::pair<std::string_view, std::string_view> kUnsupported[] = {
     {"export", "A finished run's model.safetensors holds its weights in fp32"},
-    {"--nproc", "It trains in one process; --threads sets how many cores that uses"},
-    {"--local-rank", "It trains in one process; start it without a launcher"},
     {"--epochs", "Set the length of the run with --max-steps"},
     {"--tokens", "Set the length of the run with --max-steps"},
     {"--batch-tokens", "Set the size of a step with --grad-accum"},
@@ -110,29 +108,16 @@ int dispatch(const Executable &executable, std::span<const std::string> words, C
   Arguments arguments(
       command.getFlags(program), words.subspan(isNamed ? 1 : 0),
       [&](const std::string &name) { return explainUnknownFlag(program, command, name); });
-  Invocation invocation{executable, program, std::move(arguments), console};
-  return command.run(invocation);
+  return runJob(executable, command, arguments, console);
 }
 
 } // namespace
 
 int runCommandLine(const Executable &executable, std::span<const std::string> words,
                    Console &console) {
-  try {
-    try {
-      return dispatch(executable, words, console);
-    } catch (const std::filesystem::filesystem_error &error) {
-      failOnPath("use", error.path1(), error.code().value());
-    }
-  } catch (const Error &error) {
-    console.reportError(error.what());
-    return static_cast<int>(error.status);
-  } catch (const std::bad_alloc &) {
-    console.reportError("not enough memory. Compile a smaller model or batch, or raise the limit");
-  } catch (const std::exception &error) {
-    console.reportError(fmt::format("a fault in eve itself: {}", error.what()));
-  }
-  return static_cast<int>(ExitStatus::Failed);
+  int status = 0;
+  std::optional<Error> error = catchAll([&] { status = dispatch(executable, words, console); });
+  return error ? reportEarlyError(*error, console) : status;
 }
 
 } // namespace eve::runtime

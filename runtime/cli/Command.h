@@ -5,6 +5,7 @@
 #include "runtime/program/Abi.h"
 #include "runtime/program/Queries.h"
 #include "runtime/support/Console.h"
+#include "runtime/transport/Transport.h"
 
 namespace eve::runtime {
 
@@ -29,6 +30,9 @@ struct Invocation {
   Arguments arguments;
   Console &console;
   Team team;
+  Cluster &cluster;
+  /// Null unless the program runs on the CPU, on several ranks.
+  std::unique_ptr<Transport> transport;
 };
 
 struct Command {

@@ -54,6 +54,33 @@ std::vector<const Option *> getOptions(const program::Program &program, bool ofT
   return options;
 }
 
+std::vector<Flag> getRankFlags() {
+  return {{.name = "nproc",
+           .kind = Integer,
+           .help = "Start N ranks on this machine. (default: the fewest that the model was "
+                   "compiled for, unless a launcher has started them)",
+           .least = 1,
+           .most = 4096,
+           .isLocal = true},
+          {.name = "rank-timeout",
+           .kind = Number,
+           .help = "End the job if a rank gives no sign of life for so long, or takes five times "
+                   "as long to start. One that is only slow is waited for.",
+           .defaultValue = "60",
+           .least = 1,
+           .placeholder = "SECONDS"},
+          {.name = "transport",
+           .kind = Choice,
+           .help = "How tensors in the host's memory travel between ranks. `auto` is shared memory "
+                   "within a machine, and Gloo between machines.",
+           .defaultValue = "auto",
+           .choices = {"auto", "shared-memory", "gloo"}}, // As HostRoute has them.
+          {.name = "local-rank",
+           .kind = Integer,
+           .help = "Ignored. Some launchers add it.",
+           .isLocal = true}};
+}
+
 } // namespace
 
 std::string toFlagName(std::string_view identifier) {
@@ -91,7 +118,8 @@ FlagGroup getMachineFlags(const program::Program &program) {
       "Machine",
       {{.name = "threads",
         .kind = Integer,
-        .help = "Changes the speed, never the result. (default: one for each processor)",
+        .help = "Changes the speed, never the result. (default: one for each processor, which the "
+                "ranks of a machine share out)",
         .least = 1,
         .most = 4096},
        {.name = "profile", .help = "At the end, print the time of each kernel and its source."},
@@ -105,6 +133,9 @@ FlagGroup getMachineFlags(const program::Program &program) {
                            .help = "Replay each step as a CUDA graph. It never changes the result.",
                            .defaultValue = "true",
                            .placeholder = "[true|false]"});
+  for (Flag &flag : group.flags)
+    flag.isLocal = true;
+  std::ranges::move(getRankFlags(), std::back_inserter(group.flags));
   return group;
 }
 

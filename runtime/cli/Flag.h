@@ -43,6 +43,8 @@ struct Flag {
   std::vector<std::string> choices;
   /// Stands for the value in --help, if the kind's own word will not do.
   std::string placeholder;
+  /// Whether the ranks of a job may have different values.
+  bool isLocal = false;
   /// By which code and records know it. Built-in flags go by their name, and a model's options by
   /// their variable's.
   std::string key = name;

@@ -22,15 +22,18 @@ void checkProcessor(const program::Target &target) {
          target.arch(), formatList(missing));
 }
 
-void checkMemory(const MemoryUse &use) {
+void checkMemory(const MemoryUse &use, int64_t localRanks) {
   std::optional<int64_t> free = readHostLimits().freeMemory;
+  if (free)
+    *free /= localRanks;
   if (!free || use.getTotal() <= *free)
     return;
   bool isBatchToBlame = use.getTotal() - use.working < *free;
   fail("not enough memory: this needs {} ({} of weights, {} of gradients and optimizer state, {} "
-       "of activations), and {} is free. Compile {}, or free some memory",
+       "of activations), and {} is free{}. Compile {}, or free some memory",
        formatBytes(use.getTotal()), formatBytes(use.parameters),
        formatBytes(use.gradients + use.state), formatBytes(use.working), formatBytes(*free),
+       localRanks == 1 ? "" : fmt::format(" for each of this machine's {} ranks", localRanks),
        isBatchToBlame ? "with a smaller batch and raise --grad-accum" : "a smaller model");
 }
 
@@ -71,30 +74,31 @@ void setOptions(const Invocation &call, Device &device) {
                                              : variable.option().default_value());
 }
 
-int chooseThreads(const Arguments &arguments) {
-  return arguments.has("threads") ? static_cast<int>(arguments.getInteger("threads"))
-                                  : readHostLimits().processors;
-}
-
 } // namespace
 
 std::unique_ptr<Device> createDevice(const Executable &executable, const Arguments &arguments,
-                                     std::vector<std::string_view> entries) {
+                                     std::vector<std::string_view> entries, const Invocation *job) {
   const program::Program &program = executable.program;
   bool profile = arguments.accepts("profile") && arguments.isSet("profile");
   if (isForCuda(program))
     return createCudaDevice(program, {std::move(entries), getMemoryCheck(arguments),
                                       arguments.isSet("graphs"), profile});
-  CpuOptions options{chooseThreads(arguments), getMemoryCheck(arguments), profile};
+  CpuOptions options{static_cast<int>(arguments.getInteger("threads")), getMemoryCheck(arguments),
+                     profile};
+  if (job) {
+    options.place = job->team.getPlace();
+    options.transport = job->transport.get();
+  }
   checkProcessor(program.target());
-  checkMemory(getMemoryUse(program, entries, options.threads));
+  checkMemory(getMemoryUse(program, entries, options.threads, options.place),
+              job ? std::ssize(job->cluster.getNeighbours()) : 1);
   return createCpuDevice(program, executable.cpuFunctions, options);
 }
 
 std::unique_ptr<Device> openDevice(const Invocation &call, std::vector<std::string_view> entries) {
   checkWholeOptions(call, entries);
   std::unique_ptr<Device> device =
-      createDevice(call.executable, call.arguments, std::move(entries));
+      createDevice(call.executable, call.arguments, std::move(entries), &call);
   setOptions(call, *device);
   return device;
 }

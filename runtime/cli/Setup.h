@@ -8,9 +8,11 @@
 
 namespace eve::runtime {
 
-/// Checks that this machine can run `entries`, as the flags of `getMachineFlags` ask.
+/// Checks that this machine can run `entries`, as the flags of `getMachineFlags` ask. The device is
+/// one of the ranks of `job`, or alone if that is null.
 std::unique_ptr<Device> createDevice(const Executable &executable, const Arguments &arguments,
-                                     std::vector<std::string_view> entries);
+                                     std::vector<std::string_view> entries,
+                                     const Invocation *job = nullptr);
 /// The same for the model itself, with its options set.
 std::unique_ptr<Device> openDevice(const Invocation &call, std::vector<std::string_view> entries);
 

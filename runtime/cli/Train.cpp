@@ -14,9 +14,6 @@
 namespace eve::runtime {
 namespace {
 
-/// As shells report a process that a signal ended.
-constexpr int kSignalStatusBase = 128;
-
 TrainingPlan makePlan(const Arguments &arguments) {
   TrainingPlan plan{.maxSteps = arguments.getInteger(getOptionKey("max_steps")),
                     .microSteps = arguments.getInteger(getOptionKey("grad_accum")),

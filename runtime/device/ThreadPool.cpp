@@ -2,6 +2,7 @@
 
 #include "runtime/device/FlushDenormals.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Spin.h"
 #include "runtime/support/Stopwatch.h"
 
 #include <cassert>
@@ -19,14 +20,6 @@ constexpr unsigned kTaskBits = 32;
 int64_t getTaskCount(uint64_t ticket) { return static_cast<int64_t>(ticket >> kTaskBits); }
 int64_t getNextTask(uint64_t ticket) { return static_cast<uint32_t>(ticket); }
 bool hasTask(uint64_t ticket) { return getNextTask(ticket) < getTaskCount(ticket); }
-
-void relax() {
-#if defined(__x86_64__)
-  _mm_pause();
-#elif defined(__aarch64__)
-  asm volatile("isb");
-#endif
-}
 
 } // namespace
 

@@ -21,6 +21,12 @@ void Checksum::add(std::span<const std::byte> data) {
 
 std::string Checksum::finish() const { return fmt::format("{:016x}", XXH64_digest(&state->hash)); }
 
+std::string checksumText(std::string_view text) {
+  Checksum checksum;
+  checksum.add(std::as_bytes(std::span(text)));
+  return checksum.finish();
+}
+
 std::string checksumFile(const Path &path) {
   File file = File::openToRead(path);
   Checksum checksum;

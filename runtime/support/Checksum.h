@@ -21,6 +21,7 @@ private:
   std::unique_ptr<State> state;
 };
 
+std::string checksumText(std::string_view text);
 std::string checksumFile(const Path &path);
 
 } // namespace eve::runtime

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <tuple>
 
 namespace eve::runtime {
 
@@ -50,6 +51,12 @@ void Console::clearStatus() {
   if (hasStatus)
     out << kEraseLine << std::flush;
   hasStatus = false;
+}
+
+void reportErrorNow(std::string_view message) {
+  std::string text(isatty(STDERR_FILENO) ? kEraseLine : "");
+  text.append("error: ").append(message).append("\n");
+  std::ignore = ::write(STDERR_FILENO, text.data(), text.size());
 }
 
 } // namespace eve::runtime

@@ -37,4 +37,7 @@ private:
   bool hasStatus = false;
 };
 
+/// Reports it on the process's standard error without waiting for any other thread.
+void reportErrorNow(std::string_view message);
+
 } // namespace eve::runtime

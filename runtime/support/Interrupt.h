@@ -5,6 +5,9 @@
 
 namespace eve::runtime {
 
+/// As shells report a process that a signal ended.
+inline constexpr int kSignalStatusBase = 128;
+
 /// While it lives, SIGINT, SIGTERM and SIGHUP only ask the program to stop, and a closed pipe or a
 /// limit on a file's size fails a write rather than the process. Pressing Ctrl-C again quits.
 class InterruptGuard {

@@ -1,6 +1,7 @@
 eve_add_unit_test(RuntimeTests
   support/Bigram.cpp
   support/Harness.cpp
+  support/Ranks.cpp
   support/SystemCalls.cpp
   CommandLineTest.cpp
   DataTest.cpp
@@ -18,4 +19,5 @@ target_compile_options(RuntimeTests PRIVATE -O0) # Optimising GoogleTest's macro
 # For support/SystemCalls.h.
 target_link_options(RuntimeTests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap=rename)
 
+add_subdirectory(cluster)
 add_subdirectory(cuda)

@@ -1,0 +1,15 @@
+// The launcher behind --nproc.
+#pragma once
+
+#include "runtime/cluster/Launch.h"
+#include "runtime/support/Console.h"
+
+namespace eve::runtime {
+
+/// Calls `runRank` in each of `count` copies of this process, which must have no threads yet.
+/// It passes signals on to them, waits for them all, and returns the job's exit status. They never
+/// outlive it.
+int runLocalRanks(int64_t count, Console &console,
+                  const std::function<int(const Launch &)> &runRank);
+
+} // namespace eve::runtime

@@ -1,0 +1,6 @@
+eve_add_unit_test(ClusterTests
+  ../support/Ranks.cpp
+  TransportTest.cpp
+  LINK EveRuntime
+)
+target_compile_options(ClusterTests PRIVATE -O0) # Optimising GoogleTest's macros is slow.
