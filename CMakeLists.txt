@@ -5,6 +5,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Options)
 include(Dependencies)
 include(AddEve)
+include(EmbedGloo)
 
 add_subdirectory(runtime)
 add_subdirectory(dialects)

@@ -85,6 +85,7 @@ add_library(EveRuntime STATIC
   train/Sampler.cpp
   train/Stepper.cpp
   train/Trainer.cpp
+  transport/GlooNetwork.cpp
   transport/HostTransport.cpp
   transport/Rounds.cpp
   transport/Routes.cpp
@@ -94,6 +95,7 @@ add_library(EveRuntime STATIC
   weights/Shards.cpp
   weights/Transfer.cpp
 )
+eve_embed_gloo(EveRuntime transport/GlooPlugin.cpp)
 target_link_libraries(EveRuntime PUBLIC EveProgram fmt::fmt-header-only Threads::Threads)
 target_link_libraries(EveRuntime PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(EveRuntime PRIVATE ${EVE_WARNINGS} -ffunction-sections -fdata-sections)

@@ -1,11 +1,13 @@
 #include "runtime/transport/HostTransport.h"
 
+#include "runtime/transport/GlooNetwork.h"
 #include "runtime/transport/Rounds.h"
 #include "runtime/transport/SharedMemoryLink.h"
 
 #include <fmt/format.h>
 
 #include <map>
+#include <optional>
 #include <set>
 
 namespace eve::runtime {
@@ -14,6 +16,12 @@ namespace {
 class HostTransport final : public Transport {
 public:
   HostTransport(Cluster &cluster, const Place &place, HostRoute route) {
+    bool isOnOneMachine = std::ssize(cluster.getNeighbours()) == cluster.getSize();
+    if (route == HostRoute::SharedMemory && !isOnOneMachine)
+      failUsage("the ranks are on several machines, which share no memory. Leave out --transport");
+    if (cluster.getSize() > 1 && (route == HostRoute::Gloo || !isOnOneMachine))
+      gloo.emplace(cluster);
+
     for (Group axis : {kDp, kEp, kTp})
       if (place.getSize(axis) > 1)
         longAxes |= axis;
@@ -23,9 +31,11 @@ public:
       Circle &circle = circles[group] = {place.getMembers(group), place.getIndex(group)};
       if (group == 0)
         continue;
-      if (!std::ranges::includes(cluster.getNeighbours(), circle.ranks) || route == HostRoute::Gloo)
-        fail("this version has no transport between machines");
-      circle.link = createSharedMemoryLink(cluster, circle.ranks);
+      bool shares =
+          route != HostRoute::Gloo && std::ranges::includes(cluster.getNeighbours(), circle.ranks);
+      circle.link = createSharedMemoryLink(cluster, shares ? circle.ranks : std::vector<int64_t>());
+      if (!shares)
+        circle.link = gloo->createLink(circle.ranks, group);
     }
   }
 
@@ -50,6 +60,7 @@ private:
     std::unique_ptr<Link> link;
   };
 
+  std::optional<GlooNetwork> gloo;
   /// Those with more than one position. The others make no difference to a group.
   Group longAxes = 0;
   std::map<Group, Circle> circles;

@@ -1,5 +1,7 @@
 eve_add_unit_test(ClusterTests
   ../support/Ranks.cpp
+  LaunchTest.cpp
+  RendezvousTest.cpp
   TransportTest.cpp
   LINK EveRuntime
 )

@@ -209,7 +209,49 @@ TEST_P(Transports, FindMembersThatDisagree) {
               disagree);
 }
 
-INSTANTIATE_TEST_SUITE_P(Host, Transports, testing::Values(HostRoute::SharedMemory),
+/// Puts ranks 0 to 2 on one machine, and the rest on another.
+class TwoMachines final : public Cluster {
+public:
+  explicit TwoMachines(Cluster &real) : real(real) {
+    for (int64_t rank = 0; rank < getSize(); ++rank)
+      if ((rank < 3) == (getRank() < 3))
+        neighbours.push_back(rank);
+  }
+
+  int64_t getRank() const override { return real.getRank(); }
+  int64_t getSize() const override { return real.getSize(); }
+  const std::vector<int64_t> &getNeighbours() const override { return neighbours; }
+  std::vector<std::string> exchange(std::string_view text) override { return real.exchange(text); }
+  void abort(const Error &error) override { real.abort(error); }
+
+private:
+  Cluster &real;
+  std::vector<int64_t> neighbours;
+};
+
+TEST(HostTransport, SharesMemoryInTheGroupsThatLieWithinAMachine) {
+  runRanks(4, [](Cluster &real) {
+    TwoMachines cluster(real);
+    Place place{.dp = 2, .tp = 2, .rank = cluster.getRank()};
+    EXPECT_THROW(createHostTransport(cluster, place, HostRoute::SharedMemory), Error);
+    std::unique_ptr<Transport> transport = createHostTransport(cluster, place);
+    EXPECT_EQ(transport->describe(), place.rank == 3 ? "Gloo" : "Gloo and shared memory");
+    for (Group group : {kDp, kTp, kWorld})
+      Member{*transport, place, group}.checkSmallCollectives();
+  });
+}
+
+TEST(HostTransport, DoesNotWaitForAMemberThatHasFinished) {
+  runRanks(2, [](Cluster &cluster) {
+    std::unique_ptr<Transport> transport =
+        createHostTransport(cluster, {.dp = 2, .rank = cluster.getRank()});
+    if (cluster.getRank() == 0)
+      EXPECT_THROW(transport->perform({AllReduce, kDp}), Error);
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Host, Transports,
+                         testing::Values(HostRoute::SharedMemory, HostRoute::Gloo),
                          [](const auto &info) {
                            return info.param == HostRoute::Gloo ? "Gloo" : "SharedMemory";
                          });
