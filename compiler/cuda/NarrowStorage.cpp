@@ -32,7 +32,8 @@ static Type getRounding(Operation *op) {
 
 static bool movesElements(Operation *op) {
   auto map = dyn_cast<MapOp>(op);
-  return map ? map.getFunction() == Function::Copy : isView(op) || isa<GatherOp, AllGatherOp>(op);
+  return map ? map.getFunction() == Function::Copy
+             : isView(op) || isa<GatherOp, AllGatherOp, AllToAllOp>(op);
 }
 
 static void widen(OpOperand &operand) {

@@ -57,6 +57,9 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
   add("autodiff", createAutodiffPass(), /*simplifies=*/true);
   bool isSplit = options.mesh.tp > 1;
   add("partition", isSplit ? sharding::createPartitionPass({options.mesh.tp}) : nullptr, isSplit);
+  bool splitsExperts = options.mesh.ep > 1;
+  add("split-experts",
+      splitsExperts ? sharding::createSplitExpertsPass({options.mesh.ep}) : nullptr, splitsExperts);
   add("fold-addends", createFoldAddendsPass());
   add("chunk-loss", createChunkLossPass(chunking));
   add("decompose", createDecomposePass(), /*simplifies=*/true);

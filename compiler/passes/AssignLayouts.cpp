@@ -25,6 +25,8 @@ static Axes findTokenAxes(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (auto route = dyn_cast<RouteOp>(op))
       tokens = unite(unite(tokens, route.getTokens()), route.getRow());
+    else if (auto exchange = dyn_cast<AllToAllOp>(op))
+      tokens = unite(tokens, exchange.getTo());
     else if (auto group = dyn_cast<RegroupOp>(op);
              group && !group.getFrom().empty() && hasAll(tokens, group.getFrom()))
       tokens = unite(tokens, group.getTo());
@@ -55,7 +57,7 @@ public:
         .Case<DotOp, GroupedDotOp, GroupedOuterOp>([&](auto) { assignMatrices(op); })
         .Case<AttentionOp, AttentionGradOp>([&](auto attention) { assignAttention(attention); })
         .Case<LoadOp, StoreOp, RegroupOp, UnbindOp, WindowOp, StackOp, ConcatOp, GatherOp, ReduceOp,
-              ScatterAddOp, LargestOp, RouteOp, RandomOp, AllReduceOp, AllGatherOp,
+              ScatterAddOp, LargestOp, RouteOp, RandomOp, AllReduceOp, AllGatherOp, AllToAllOp,
               ReduceScatterOp>([&](auto typed) { visit(typed); })
         .Case<ConstantOp, IotaOp, MapOp, BroadcastOp, BoundOp>(
             [&](auto) { assignElementwise(op); });
@@ -279,6 +281,13 @@ private:
       order = unite(cut.getTo(), order);
     reorder(op.getInputMutable(), unite(op.getMembers(), order));
     set(op, dense(op, subtract(order, op.getMembers())));
+  }
+
+  void visit(AllToAllOp op) {
+    Axes inRow = subtract(orderOf(op.getInput()), op.getFrom());
+    reorder(op.getInputMutable(), unite(op.getFrom(), inRow));
+    reorder(op.getEndsMutable(), {op.getMembers(), op.getExpert()});
+    set(op, dense(op, unite(op.getTo(), inRow)));
   }
 
   void visit(LargestOp op) {

@@ -109,6 +109,12 @@ private:
 
   void lowerCollective(CollectiveOpInterface op, ValueRange inputs, ValueRange outputs) {
     using Kind = plan::CollectiveKind;
+    if (auto exchange = dyn_cast<AllToAllOp>(*op)) {
+      auto command =
+          plan::CollectiveOp::create(builder, Kind::AllToAll, op.getGroup(), inputs[0], outputs);
+      command.getEndsMutable().assign(inputs[1]);
+      return command.setReturns(exchange.returns());
+    }
     Kind kind = TypeSwitch<Operation *, Kind>(op)
                     .Case([](AllReduceOp) { return Kind::AllReduce; })
                     .Case<AllGatherOp, GatherSharesOp>([](auto) { return Kind::AllGather; })

@@ -14,12 +14,19 @@ namespace eve {
 static bool movesElements(Operation *op) {
   if (auto map = dyn_cast<MapOp>(op))
     return map.getFunction() == Function::Copy;
-  return isView(op) || isAssembly(op) || isa<GatherOp, AllGatherOp>(op);
+  return isView(op) || isAssembly(op) || isa<GatherOp, AllGatherOp, AllToAllOp>(op);
 }
 
 static bool shrinks(Operation *op) {
   auto gather = dyn_cast<GatherOp>(op);
   return gather && volume(axesOf(gather)) < volume(axesOf(gather.getInput()));
+}
+
+/// Whether the op sends rows that are needed unrounded too, so that rounded ones would be extra.
+static bool sendsAnyway(Operation *op) {
+  return isa<AllToAllOp>(op) && !llvm::all_of(op->getUsers(), [](Operation *user) {
+           return isMatrixProduct(user) || movesElements(user);
+         });
 }
 
 static bool isReal(Value tensor) { return elementOf(tensor).isF32(); }
@@ -74,7 +81,7 @@ public:
     if (Value known = rounded.lookup(tensor))
       return known;
     Operation *op = tensor.getDefiningOp();
-    if (!movesElements(op) || shrinks(op))
+    if (!movesElements(op) || shrinks(op) || sendsAnyway(op))
       return rounded[tensor] = roundAfter(tensor);
 
     auto operands = llvm::map_to_vector(op->getOperands(), [&](Value v) { return getRounded(v); });

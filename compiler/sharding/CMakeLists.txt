@@ -1,10 +1,13 @@
 eve_tablegen(EveShardingPassesIncGen Passes.td Passes.h.inc "-gen-pass-decls -name Sharding")
 
 eve_add_mlir_library(EveSharding
-  LocalValues.cpp
-  Partition.cpp
   Buckets.cpp
+  Exchange.cpp
+  ExpertPlacement.cpp
+  ExpertRows.cpp
+  LocalValues.cpp
   OverlapCollectives.cpp
+  Partition.cpp
   Partitioner.cpp
   RankBuilder.cpp
   SplitExperts.cpp

@@ -63,14 +63,8 @@ struct PartitionPass : impl::PartitionPassBase<PartitionPass> {
   }
 
   LogicalResult partition(ModuleOp module) {
-    if (getMeshSize(module, Group::Tp) > 1)
-      return emitError(module.getLoc(), "the module is already split over 'tp'");
-    for (EntryOp entry : module.getOps<EntryOp>())
-      for (Operation &op : *entry.getBody())
-        if (!isa<AxisOpInterface, LoadOp, StoreOp>(op))
-          return op.emitOpError("has no sharding rule: partition after -eve-autodiff and before "
-                                "-eve-fuse");
-
+    if (failed(requireSplittable(module, Group::Tp)))
+      return failure();
     Axes axes;
     for (ShardOp shard : module.getOps<ShardOp>())
       if (shard.getGroup() == Group::Tp)

@@ -2,13 +2,26 @@
 #include "compiler/sharding/Partitioner.h"
 
 #include "compiler/sharding/LocalValues.h"
+#include "dialects/eve/Mesh.h"
 #include "runtime/program/Abi.h"
 
 using namespace mlir;
 
 namespace eve::sharding {
 
-static VariableOp getOrDeclareRank(SymbolTable &symbols, Group group) {
+LogicalResult requireSplittable(ModuleOp module, Group group) {
+  if (getMeshSize(module, group) > 1)
+    return emitError(module.getLoc())
+           << "the module is already split over '" << stringifyGroup(group) << "'";
+  for (EntryOp entry : module.getOps<EntryOp>())
+    for (Operation &op : *entry.getBody())
+      if (!isa<AxisOpInterface, LoadOp, StoreOp>(op))
+        return op.emitOpError("has no sharding rule: partition after -eve-autodiff and before "
+                              "-eve-fuse");
+  return success();
+}
+
+VariableOp getOrDeclareRank(SymbolTable &symbols, Group group) {
   StringRef name = group == Group::Tp ? abi::variable::kTensorRank : abi::variable::kExpertRank;
   if (auto rank = symbols.lookup<VariableOp>(name))
     return rank;

@@ -18,6 +18,7 @@ public:
   AxisAttr getMembers() const;
   /// Where along `axis` each of this rank's positions lies.
   mlir::Value getPositions(AxisAttr axis);
+  mlir::Value getFirstPosition(AxisAttr axis);
   /// Indices along `axis` as indices into this rank's part, and whether each lies in that part.
   std::pair<mlir::Value, mlir::Value> localize(mlir::Value indices, AxisAttr axis);
 
@@ -32,7 +33,6 @@ public:
   mlir::Value noteZeroPadding(mlir::Value tensor);
 
 private:
-  mlir::Value getFirstPosition(AxisAttr axis);
   /// `axis` with the padding of the last ranks.
   AxisAttr getPadded(AxisAttr axis) const;
   bool hasZeroPadding(mlir::Value tensor);

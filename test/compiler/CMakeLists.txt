@@ -1,5 +1,5 @@
 eve_add_mlir_test(PassTests passes/DerivativesTest.cpp passes/MeaningTest.cpp
-                  sharding/PartitionTest.cpp)
+                  sharding/PartitionTest.cpp sharding/SplitExpertsTest.cpp)
 target_link_libraries(PassTests PRIVATE EveSharding)
 
 eve_add_mlir_test(CompiledTests BoundsTest.cpp PipelineTest.cpp PrecisionTest.cpp cpu/KernelsTest.cpp

@@ -1,6 +1,7 @@
 eve_add_mlir_library(EveTestSupport
   Conditioning.cpp
   Interpretation.cpp
+  RandomExperts.cpp
   RandomProgram.cpp
   Ranks.cpp
   TestProgram.cpp

@@ -526,6 +526,11 @@ int64_t getChunkBytes(const TestProgram &program, int64_t pieces) {
 
 void forRandomPrograms(int64_t count, Smoothness smoothness,
                        function_ref<void(TestProgram &)> check) {
+  forPrograms(count, [&](TestProgram &program) { buildRandomProgram(program, smoothness); }, check);
+}
+
+void forPrograms(int64_t count, function_ref<void(TestProgram &)> build,
+                 function_ref<void(TestProgram &)> check) {
   llvm::EnablePrettyStackTrace();
   int64_t first = 0, end = count;
   if (const char *seeds = std::getenv("EVE_TEST_SEEDS")) {
@@ -537,7 +542,7 @@ void forRandomPrograms(int64_t count, Smoothness smoothness,
   }
   for (int64_t seed = first; seed < end; ++seed) {
     TestProgram program(seed);
-    buildRandomProgram(program, smoothness);
+    build(program);
     std::string report = llvm::formatv("EVE_TEST_SEEDS={0}\n{1}", seed, program.getText());
     SCOPED_TRACE(report);
     llvm::PrettyStackTraceString onCrash(report.c_str());

@@ -22,5 +22,8 @@ int64_t getChunkBytes(const TestProgram &program, int64_t pieces);
 /// program, to its seed.
 void forRandomPrograms(int64_t count, Smoothness smoothness,
                        llvm::function_ref<void(TestProgram &)> check);
+/// The same for the programs that `build` draws.
+void forPrograms(int64_t count, llvm::function_ref<void(TestProgram &)> build,
+                 llvm::function_ref<void(TestProgram &)> check);
 
 } // namespace eve::test
