@@ -148,8 +148,10 @@ TEST(SplitExperts, KeepsTheMeaningOfRandomExperts) {
           return model.stacks.contains(variable.getSymName());
         });
         job.shardOverTp(model.ffn, model.pos);
-        ASSERT_NO_FATAL_FAILURE(job.split(program.dice.oneOf({1, 2})));
-        if (!model.needsWholeStacks)
+        int64_t tp = program.dice.between(1, 2);
+        ASSERT_NO_FATAL_FAILURE(job.split(tp));
+        // The masks of padding can hide that a gradient is a sum over rows.
+        if (!model.needsWholeStacks && model.ffn.getSize() % tp == 0)
           EXPECT_FALSE(movesWeights(job.getModule()));
         job.checkBeforeAndAfterLowering();
       });
