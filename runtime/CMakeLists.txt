@@ -36,13 +36,21 @@ add_library(EveRuntime STATIC
   cluster/TorchStore.cpp
   cuda/Blas.cpp
   cuda/Card.cpp
+  cuda/CardCourier.cpp
+  cuda/CardEntry.cpp
+  cuda/CardKernels.cpp
+  cuda/CardRanks.cpp
+  cuda/Communicators.cpp
   cuda/CudaDevice.cpp
   cuda/CudaMemory.cpp
   cuda/Driver.cpp
   cuda/Gemm.cpp
   cuda/Module.cpp
+  cuda/Nccl.cpp
+  cuda/NcclTransport.cpp
   cuda/Replay.cpp
   cuda/SharedLibrary.cpp
+  cuda/StagedTransport.cpp
   cuda/Staging.cpp
   data/Corpus.cpp
   data/TokenFile.cpp
@@ -69,7 +77,9 @@ add_library(EveRuntime STATIC
   run/Record.cpp
   run/Resume.cpp
   run/RunFolder.cpp
+  selftest/Collectives.cpp
   selftest/Copies.cpp
+  selftest/Exchanges.cpp
   selftest/Findings.cpp
   selftest/Kernels.cpp
   selftest/Products.cpp

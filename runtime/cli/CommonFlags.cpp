@@ -136,6 +136,13 @@ FlagGroup getMachineFlags(const program::Program &program) {
   for (Flag &flag : group.flags)
     flag.isLocal = true;
   std::ranges::move(getRankFlags(), std::back_inserter(group.flags));
+  if (isForCuda(program))
+    group.flags.push_back({.name = "collectives",
+                           .kind = Choice,
+                           .help = "How tensors travel between cards. `auto` is NCCL, or through "
+                                   "the host if ranks share a card.",
+                           .defaultValue = "auto",
+                           .choices = {"auto", "nccl", "host"}}); // As CardRoute has them.
   return group;
 }
 

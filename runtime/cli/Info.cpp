@@ -55,6 +55,7 @@ std::string describeAsJson(const program::Program &program) {
       {"vocab_size", program.vocab_size()},
       {"flops_per_micro_step", getFlops(program, abi::entry::kMicroStep)},
       {"peak_bytes", memory.getTotal()},
+      {"host_bytes", memory.onHost},
       {"bytes",
        {{"parameters", memory.parameters},
         {"gradients", memory.gradients},
@@ -102,6 +103,8 @@ std::string describe(const program::Program &program) {
   addRow("", fmt::format("{} weights, {} gradients, {} state, {} activations",
                          formatBytes(memory.parameters), formatBytes(memory.gradients),
                          formatBytes(memory.state), formatBytes(memory.working)));
+  if (memory.onHost > 0)
+    addRow("offloaded", formatBytes(memory.onHost) + " more, in the host's memory");
   addRow("target", fmt::format("{}, {}", program.target().kind(), program.target().arch()));
   addRow("precision", program.precision());
 

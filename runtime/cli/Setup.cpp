@@ -1,5 +1,6 @@
 #include "runtime/cli/Setup.h"
 
+#include "runtime/cli/Job.h"
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/device/CpuDevice.h"
 #include "runtime/device/CpuFeatures.h"
@@ -74,31 +75,42 @@ void setOptions(const Invocation &call, Device &device) {
                                              : variable.option().default_value());
 }
 
+CardRanks getCardRanks(const Invocation &call, Company company) {
+  if (company == Company::Alone)
+    return {&call.cluster};
+  return {&call.cluster, call.team.getPlace(),
+          static_cast<CardRoute>(call.arguments.getNumber("collectives")),
+          [&call] { return openHostTransport(call); },
+          [&call](std::string_view message) { call.console.warn(message); }};
+}
+
 } // namespace
 
-std::unique_ptr<Device> createDevice(const Executable &executable, const Arguments &arguments,
-                                     std::vector<std::string_view> entries, const Invocation *job) {
+std::unique_ptr<Device> createDevice(const Executable &executable, const Invocation &call,
+                                     std::vector<std::string_view> entries, Company company) {
   const program::Program &program = executable.program;
+  const Arguments &arguments = call.arguments;
   bool profile = arguments.accepts("profile") && arguments.isSet("profile");
   if (isForCuda(program))
-    return createCudaDevice(program, {std::move(entries), getMemoryCheck(arguments),
-                                      arguments.isSet("graphs"), profile});
+    return createCudaDevice(program,
+                            {std::move(entries), getMemoryCheck(arguments),
+                             arguments.isSet("graphs"), profile, getCardRanks(call, company)});
   CpuOptions options{static_cast<int>(arguments.getInteger("threads")), getMemoryCheck(arguments),
                      profile};
-  if (job) {
-    options.place = job->team.getPlace();
-    options.transport = job->transport.get();
+  if (company == Company::Job) {
+    options.place = call.team.getPlace();
+    options.transport = call.transport.get();
   }
   checkProcessor(program.target());
   checkMemory(getMemoryUse(program, entries, options.threads, options.place),
-              job ? std::ssize(job->cluster.getNeighbours()) : 1);
+              std::ssize(call.cluster.getNeighbours()));
   return createCpuDevice(program, executable.cpuFunctions, options);
 }
 
 std::unique_ptr<Device> openDevice(const Invocation &call, std::vector<std::string_view> entries) {
   checkWholeOptions(call, entries);
   std::unique_ptr<Device> device =
-      createDevice(call.executable, call.arguments, std::move(entries), &call);
+      createDevice(call.executable, call, std::move(entries), Company::Job);
   setOptions(call, *device);
   return device;
 }

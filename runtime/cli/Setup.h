@@ -8,11 +8,12 @@
 
 namespace eve::runtime {
 
-/// Checks that this machine can run `entries`, as the flags of `getMachineFlags` ask. The device is
-/// one of the ranks of `job`, or alone if that is null.
-std::unique_ptr<Device> createDevice(const Executable &executable, const Arguments &arguments,
-                                     std::vector<std::string_view> entries,
-                                     const Invocation *job = nullptr);
+/// Whether a device is one of the job's ranks, or works as if there were no others.
+enum class Company : uint8_t { Job, Alone };
+
+/// Checks that this machine can run `entries`, as the flags of `getMachineFlags` ask.
+std::unique_ptr<Device> createDevice(const Executable &executable, const Invocation &call,
+                                     std::vector<std::string_view> entries, Company company);
 /// The same for the model itself, with its options set.
 std::unique_ptr<Device> openDevice(const Invocation &call, std::vector<std::string_view> entries);
 

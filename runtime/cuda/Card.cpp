@@ -2,42 +2,56 @@
 
 #include "runtime/support/Error.h"
 
+#include <algorithm>
 #include <array>
 
 namespace eve::runtime {
 namespace {
 
-int getAttribute(cu::DeviceAttribute attribute) {
-  int device = 0;
+int getAttribute(cu::DeviceAttribute attribute, int device) {
   int value = 0;
-  cu::getDriver().getDevice(&device, 0);
   cu::getDriver().getDeviceAttribute(&value, attribute, device);
   return value;
 }
 
-} // namespace
-
-int getCardArch() {
+int getArch(int device) {
   using enum cu::DeviceAttribute;
-  return 10 * getAttribute(ComputeCapabilityMajor) + getAttribute(ComputeCapabilityMinor);
+  return 10 * getAttribute(ComputeCapabilityMajor, device) +
+         getAttribute(ComputeCapabilityMinor, device);
 }
 
-Card::Card() {
+} // namespace
+
+int countCards() {
+  int count = 0;
+  cu::getDriver().countDevices(&count);
+  return std::max(count, 1); // Without a card the driver does not start.
+}
+
+int getCardArch() {
+  int device = 0;
+  cu::getDriver().getCurrentDevice(&device);
+  return getArch(device);
+}
+
+Card::Card(int ordinal) {
   const cu::Driver &driver = cu::getDriver();
-  driver.getDevice(&device, 0);
+  driver.getDevice(&device, ordinal);
   std::array<char, 256> text{};
   driver.getDeviceName(text.data(), text.size() - 1, device);
   name = text.data();
+  driver.getBusId(text.data(), text.size() - 1, device);
+  busId = text.data();
 
-  arch = getCardArch();
-  sharedBytes = getAttribute(cu::DeviceAttribute::MaxSharedMemoryPerBlockOptin);
+  arch = getArch(device);
+  sharedBytes = getAttribute(cu::DeviceAttribute::MaxSharedMemoryPerBlockOptin, device);
   constexpr int kOldestArch = 80;
   if (arch < kOldestArch)
     fail("{} is too old, at sm_{}: use a card of sm_{} or later (A100, RTX 30 and all newer ones), "
          "or compile the model with --target cpu",
          name, arch, kOldestArch);
 
-  // cuBLASLt works in the current context, so this comes before its handle.
+  // The libraries work in the current context, so this comes before their handles.
   cu::Context context = nullptr;
   driver.retainContext(&context, device);
   driver.setContext(context);

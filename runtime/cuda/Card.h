@@ -6,14 +6,16 @@
 
 namespace eve::runtime {
 
-/// Of the first visible card: 90 for sm_90.
+/// Those that are visible. There is at least one.
+int countCards();
+/// Of this thread's card: 90 for sm_90.
 int getCardArch();
 
-/// The first visible card, whose primary context is this thread's while the object lives.
+/// A visible card, whose primary context is this thread's while the object lives.
 class Card {
 public:
   /// Refuses one that is too old.
-  Card();
+  explicit Card(int ordinal = 0);
   ~Card();
   Card(const Card &) = delete;
   Card &operator=(const Card &) = delete;
@@ -21,6 +23,8 @@ public:
   int64_t getFreeBytes() const;
 
   std::string name;
+  /// It tells the cards of one machine apart, whichever of them are visible.
+  std::string busId;
   /// 90 for sm_90.
   int arch = 0;
   /// The most that a block can have.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cuda/CardRanks.h"
 #include "runtime/device/Device.h"
 #include "runtime/program/program.pb.h"
 
@@ -14,10 +15,11 @@ struct CudaOptions {
   /// Whether an entry that runs again is replayed as a graph.
   bool graphs = true;
   bool profile = false;
+  CardRanks ranks;
 };
 
 /// Says what the machine lacks, if anything. `program` must outlive the device, which only the
-/// calling thread may use.
+/// calling thread may use. All ranks call it together.
 std::unique_ptr<Device> createCudaDevice(const program::Program &program,
                                          const CudaOptions &options);
 

@@ -2,9 +2,10 @@
 
 #include "runtime/device/Mapping.h"
 #include "runtime/program/Abi.h"
+#include "runtime/program/Commands.h"
+#include "runtime/program/Shares.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace eve::runtime {
 
@@ -22,15 +23,15 @@ static std::vector<bool> findNeededVariables(const program::Program &program,
         (variable.role() != Variable::GRADIENT && variable.role() != Variable::STATE));
   for (int entry : entries)
     for (const program::Command &command : program.entries(entry).commands())
-      for (const program::Address &address : command.launch().arguments())
-        if (address.has_variable())
-          isNeeded[address.variable()] = true;
+      for (const program::Address *address : getAddresses(command))
+        if (address->has_variable())
+          isNeeded[address->variable()] = true;
   return isNeeded;
 }
 
-CudaMemory::CudaMemory(const program::Program &program, std::span<const int> entries, bool isolated,
-                       cu::Stream stream)
-    : program(program) {
+CudaMemory::CudaMemory(const program::Program &program, std::span<const int> entries, const Place &place, bool isolated,
+ cu::Stream stream)
+    : program(program), place(place) {
   constants = allocate(std::ssize(program.constants()));
   if (isolated)
     isolateTemporaries(entries);
@@ -39,25 +40,35 @@ CudaMemory::CudaMemory(const program::Program &program, std::span<const int> ent
   placeVariables(entries, isolated, stream);
 }
 
-void CudaMemory::Free::operator()(void *start) const {
-  cu::getDriver().free.unchecked(std::bit_cast<cu::Pointer>(start));
+CardRegion CudaMemory::allocate(int64_t bytes) {
+  if (bytes == 0)
+    return {};
+  return {cu::toPointer(allocations.emplace_back(cu::allocate(bytes)).get()), bytes};
 }
 
-CardRegion CudaMemory::allocate(int64_t bytes) {
-  CardRegion region{.bytes = bytes};
-  if (bytes > 0) {
-    cu::getDriver().allocate(&region.start, bytes);
-    allocations.emplace_back(std::bit_cast<void *>(region.start));
+CardRegion CudaMemory::allocateCleared(int64_t bytes, bool onHost, cu::Stream stream) {
+  if (bytes == 0)
+    return {};
+  if (!onHost) {
+    CardRegion region = allocate(bytes);
+    cu::getDriver().fill(region.start, 0, bytes, stream);
+    return region;
   }
+  CardRegion region{.bytes = bytes};
+  region.host =
+      hostAllocations.emplace_back(cu::allocatePinned(bytes, cu::kHostAllocDeviceMap)).get();
+  cu::getDriver().getMappedAddress(&region.start, region.host, 0);
+  std::fill_n(region.host, bytes, std::byte{0});
   return region;
 }
 
-cu::Pointer CudaMemory::resolve(int entry, const program::Address &address) const {
+CardRegion CudaMemory::resolve(int entry, const program::Address &address) const {
+  int64_t offset = getOffset(address, place);
   if (address.has_variable())
-    return variables.at(address.variable()).start + address.offset();
+    return variables.at(address.variable()).from(offset);
   if (address.has_buffer())
-    return buffers.at(entry).at(address.buffer()) + address.offset();
-  return constants.start + address.offset();
+    return buffers.at(entry).at(address.buffer()).from(offset);
+  return constants.from(offset);
 }
 
 cu::Pointer CudaMemory::getWorkspace(const program::Launch &launch) const {
@@ -70,22 +81,23 @@ int64_t CudaMemory::getWorkspaceBytes(const program::Launch &launch) const {
 }
 
 void CudaMemory::placeVariables(std::span<const int> entries, bool isolated, cu::Stream stream) {
-  auto allocateCleared = [&](int64_t bytes) {
-    cu::Pointer start = allocate(bytes).start;
-    if (bytes > 0)
-      cu::getDriver().fill(start, 0, bytes, stream);
-    return start;
-  };
   std::vector<bool> isNeeded = findNeededVariables(program, entries);
-  int64_t total = 0;
-  for (int index = 0; index < program.variables_size(); ++index) {
-    variables.push_back({.bytes = isNeeded[index] ? program.variables(index).bytes() : 0});
-    total += alignUp(variables.back().bytes, abi::kCudaAlignment);
-  }
-  cu::Pointer next = isolated ? 0 : allocateCleared(total);
-  for (CardRegion &variable : variables) {
-    variable.start = isolated ? allocateCleared(variable.bytes) : next;
-    next += alignUp(variable.bytes, abi::kCudaAlignment);
+  variables.resize(program.variables_size());
+  for (bool onHost : {true, false}) {
+    std::vector<std::pair<int, int64_t>> sizes;
+    int64_t total = 0;
+    for (int index = 0; index < program.variables_size(); ++index) {
+      if (!isNeeded[index] || program.variables(index).on_host() != onHost)
+        continue;
+      sizes.emplace_back(index, getHeldBytes(program.variables(index), place));
+      total += alignUp(sizes.back().second, abi::kCudaAlignment);
+    }
+    CardRegion rest = allocateCleared(isolated ? 0 : total, onHost, stream);
+    for (auto [index, bytes] : sizes) {
+      variables[index] = isolated ? allocateCleared(bytes, onHost, stream)
+                                  : CardRegion{rest.start, bytes, rest.host};
+      rest = rest.from(alignUp(bytes, abi::kCudaAlignment));
+    }
   }
 }
 
@@ -95,22 +107,26 @@ void CudaMemory::packTemporaries(std::span<const int> entries) {
   for (int entry : entries) {
     arenaBytes = std::max(arenaBytes, program.entries(entry).arena_bytes());
     for (const program::Command &command : program.entries(entry).commands())
-      workspaceBytes = std::max(workspaceBytes, getWorkspaceBytes(command.launch()));
+      if (command.has_launch())
+        workspaceBytes = std::max(workspaceBytes, getWorkspaceBytes(command.launch()));
   }
   arena = allocate(arenaBytes);
   workspace = allocate(workspaceBytes);
   for (int entry : entries)
     for (const program::Buffer &buffer : program.entries(entry).buffers())
-      buffers[entry].push_back(arena.start + buffer.arena_offset());
+      buffers[entry].push_back({arena.start + buffer.arena_offset(), buffer.bytes()});
 }
 
 void CudaMemory::isolateTemporaries(std::span<const int> entries) {
   for (int entry : entries) {
     for (const program::Buffer &buffer : program.entries(entry).buffers())
-      buffers[entry].push_back(allocate(buffer.bytes()).start);
-    for (const program::Command &command : program.entries(entry).commands())
+      buffers[entry].push_back(allocate(buffer.bytes()));
+    for (const program::Command &command : program.entries(entry).commands()) {
+      if (!command.has_launch())
+        continue;
       if (int64_t bytes = getWorkspaceBytes(command.launch()); !workspaces.contains(bytes))
         workspaces[bytes] = allocate(bytes).start;
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/cuda/SharedLibrary.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
 
 namespace eve::runtime::cu {
 namespace {
@@ -95,6 +96,27 @@ OwnedEvent createEvent(unsigned flags) {
   Event event = nullptr;
   getDriver().createEvent(&event, flags);
   return OwnedEvent(event);
+}
+
+OwnedStream createStream(int priority) {
+  Stream stream = nullptr;
+  getDriver().createStream(&stream, kStreamNonBlocking, priority);
+  return OwnedStream(stream);
+}
+
+OwnedMemory allocate(int64_t bytes) {
+  Pointer start = 0;
+  getDriver().allocate(&start, bytes);
+  return OwnedMemory(toBytes(start));
+}
+
+OwnedPinned allocatePinned(int64_t bytes, unsigned flags) {
+  void *start = nullptr;
+  Result result = getDriver().allocatePinned.unchecked(&start, bytes, flags);
+  if (result == Result::OutOfMemory)
+    fail("not enough memory on the host to pin {}: free some, or offload less", formatBytes(bytes));
+  check(result, getDriver().allocatePinned.symbol);
+  return OwnedPinned(static_cast<std::byte *>(start));
 }
 
 } // namespace eve::runtime::cu

@@ -3,6 +3,8 @@
 #include "runtime/cuda/Checked.h"
 #include "runtime/cuda/DriverApi.h"
 
+#include <bit>
+#include <cstdint>
 #include <string>
 
 namespace eve::runtime::cu {
@@ -28,7 +30,22 @@ std::string formatVersion(int version);
 template <typename Handle, auto Destroy>
 using Owned = OwnedHandle<Handle, getDriver, Destroy>;
 using OwnedEvent = Owned<Event, &Driver::destroyEvent>;
+using OwnedStream = Owned<Stream, &Driver::destroyStream>;
+using OwnedPinned = Owned<std::byte *, &Driver::freePinned>;
+
+// NCCL, and so a transport, spells a card's addresses as the host's.
+inline Pointer toPointer(const std::byte *address) { return std::bit_cast<Pointer>(address); }
+inline std::byte *toBytes(Pointer address) { return std::bit_cast<std::byte *>(address); }
+
+struct Free {
+  void operator()(std::byte *start) const { getDriver().free.unchecked(toPointer(start)); }
+};
+using OwnedMemory = std::unique_ptr<std::byte, Free>;
 
 OwnedEvent createEvent(unsigned flags);
+/// It does not synchronise with the legacy stream.
+OwnedStream createStream(int priority = kDefaultPriority);
+OwnedMemory allocate(int64_t bytes);
+OwnedPinned allocatePinned(int64_t bytes, unsigned flags = 0);
 
 } // namespace eve::runtime::cu

@@ -7,10 +7,7 @@
 
 namespace eve::runtime {
 
-Staging::Staging(cu::Stream stream) : stream(stream) {
-  void *pinned = nullptr;
-  cu::getDriver().allocatePinned(&pinned, kRingBytes, 0);
-  ring.reset(static_cast<std::byte *>(pinned));
+Staging::Staging(cu::Stream stream) : stream(stream), ring(cu::allocatePinned(kRingBytes)) {
   while (std::ssize(events) < kMostCopies)
     events.push_back(cu::createEvent(cu::kEventDisableTiming));
 }

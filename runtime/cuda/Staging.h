@@ -50,7 +50,7 @@ private:
   std::byte *locate(const Copy &copy) const { return ring.get() + copy.position % kRingBytes; }
 
   cu::Stream stream;
-  cu::Owned<std::byte *, &cu::Driver::freePinned> ring;
+  cu::OwnedPinned ring;
   /// Copy n is followed by event n % kMostCopies.
   std::vector<cu::OwnedEvent> events;
   /// Those under way, the oldest first.

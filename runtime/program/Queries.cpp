@@ -204,12 +204,12 @@ MemoryUse getMemoryUse(const program::Program &program, std::span<const std::str
   MemoryUse use{.working = arena + workspace + threads * scratch};
   for (const Variable &variable : program.variables())
     if (variable.role() == Variable::PARAMETER) // All are loaded, used or not.
-      use.parameters += getHeldBytes(variable, place);
+      (variable.on_host() ? use.onHost : use.parameters) += getHeldBytes(variable, place);
   for (const Variable *variable : getUsedVariables(program, entries)) {
     if (variable->role() == Variable::GRADIENT)
       use.gradients += getHeldBytes(*variable, place);
     else if (variable->role() == Variable::STATE)
-      use.state += getHeldBytes(*variable, place);
+      (variable->on_host() ? use.onHost : use.state) += getHeldBytes(*variable, place);
     else if (variable->role() != Variable::PARAMETER)
       use.working += getHeldBytes(*variable, place);
   }

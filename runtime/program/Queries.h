@@ -78,6 +78,8 @@ struct MemoryUse {
   int64_t state = 0;
   /// Activations, inputs and what kernels need while they run.
   int64_t working = 0;
+  /// What a CUDA program has offloaded. The others, and the total, leave it out.
+  int64_t onHost = 0;
 
   int64_t getTotal() const { return parameters + gradients + state + working; }
 };

@@ -18,6 +18,8 @@ Run getHeldRun(const program::Variable &variable, const Place &place) {
 }
 
 int64_t getHeldBytes(const program::Variable &variable, const Place &place) {
+  if (variable.shared_out_over() == 0)
+    return variable.bytes();
   return getHeldRun(variable, place).count * getElementBytes(variable);
 }
 

@@ -28,18 +28,27 @@ void Findings::runPart(const std::string &name, const std::function<void()> &che
   } catch (const Error &error) {
     problem = error.what();
   }
+  report();
+  if (problem)
+    print(false, name, *problem);
+}
+
+void Findings::report() {
   for (const Subject &subject : std::exchange(subjects, {})) {
     bool isRight = subject.failures.empty();
-    ++(isRight ? passed : failed);
-    console.printLine(fmt::format("{:<6}{:<28}error {:.1e} of {:.1e} allowed, in {}{}",
-                                  isRight ? "ok" : "FAIL", subject.name, subject.error,
-                                  subject.tolerance, formatCount(subject.comparisons, "comparison"),
-                                  isRight ? "" : ": " + formatList(subject.failures, 4)));
+    print(isRight, subject.name,
+          fmt::format("error {:.1e} of {:.1e} allowed, in {}{}", subject.error, subject.tolerance,
+                      formatCount(subject.comparisons, "comparison"),
+                      isRight ? "" : ": " + formatList(subject.failures, 4)));
   }
-  if (problem) {
-    ++failed;
-    console.printLine(fmt::format("{:<6}{:<28}{}", "FAIL", name, *problem));
-  }
+}
+
+void Findings::print(bool isRight, const std::string &name, const std::string &detail) {
+  std::string line = fmt::format("{:<6}{:<28}{}", isRight ? "ok" : "FAIL", name, detail);
+  console.printLine(line);
+  ++(isRight ? passed : failed);
+  if (!isRight)
+    failures.push_back(line);
 }
 
 void Findings::add(const std::string &name, double error, double tolerance,

@@ -25,11 +25,15 @@ public:
   /// Runs `checks`, which call `add`, and prints what they found. An error that they throw is a
   /// failure of `name`, and stops no other part.
   void runPart(const std::string &name, const std::function<void()> &checks);
+  /// Prints what has been added since it last did.
+  void report();
   /// `where` is shown if `error` is above `tolerance`.
   void add(const std::string &subject, double error, double tolerance, const std::string &where);
 
   int64_t passed = 0;
   int64_t failed = 0;
+  /// The lines that were printed for those.
+  std::vector<std::string> failures;
 
 private:
   struct Subject {
@@ -39,6 +43,8 @@ private:
     double tolerance = 0;
     std::vector<std::string> failures;
   };
+
+  void print(bool isRight, const std::string &name, const std::string &detail);
 
   Console &console;
   std::vector<Subject> subjects;

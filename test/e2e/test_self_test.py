@@ -12,6 +12,9 @@ FAMILIES = (
     "dots and chunked loss",
     "norm, clip and update",
 )
+COLLECTIVES = {
+    f"{kind} over dp" for kind in ("all_reduce", "reduce_scatter", "all_gather", "all_to_all")
+}
 MODEL = INPUTS / "small_noisy.dsl"
 
 
@@ -36,6 +39,28 @@ class SelfTest(TestCase):
         libraries = {"copies", *(f"cuBLASLt, {mix}" for mix in mixes)}
         self.assertEqual(subjects(output, "ok"), libraries | set(FAMILIES))
         self.assertIn("4 of 4 entries run as graphs", output)
+
+    def check_collectives(self, *command):
+        output = run(*command, "--message-size=1").stdout
+        self.assertLessEqual(COLLECTIVES | set(FAMILIES), subjects(output, "ok"))
+        return output
+
+    def test_of_several_cpu_ranks(self):
+        output = self.check_collectives(
+            with_self_test("--precision=fp32"), "self-test", "--nproc=3"
+        )
+        self.assertRegex(output, "all_gather over dp of 1.* MiB: .* GB/s")
+
+    def test_of_several_cards(self):
+        command = (with_self_test("--target=cuda"), "self-test")
+        for cards, flag, route in (
+            (3, "--nproc=3", "NCCL 2.28"),
+            (1, "--nproc=2", "the host"),
+            (1, "--collectives=nccl", "NCCL 2.28"),
+        ):
+            with self.subTest(flag):
+                output = self.check_collectives(BIN / "eve-sim", f"--cards={cards}", *command, flag)
+                self.assertIn(f"Collectives go through {route}", output)
 
     def test_a_wrong_kernel_fails_its_own_family(self):
         program = shutil.copy(with_self_test("--target=cuda"), self.folder / "program")

@@ -121,6 +121,43 @@ TEST_F(CudaDevice, GivesEachInstanceItsAddressesAndWorkspace) {
   }
 }
 
+TEST_F(CudaDevice, SweepsAndCopiesAVariableInTheHostsMemory) {
+  program.mutable_variables(0)->set_on_host(true);
+  program::Copy &copy = *entry.add_commands()->mutable_copy();
+  *copy.mutable_from() = variable(0);
+  *copy.mutable_to() = variable(1);
+  copy.set_bytes(kBytes);
+  auto device = open();
+  EXPECT_THAT(device->get<Words>("x"), Each(0));
+  device->set("x", Words{10, 20, 30, 40});
+  for (int run = 0; run < 3; ++run)
+    device->run("main");
+  auto later = device->getLater<Words>("x");
+  device->set("x", Words{});
+  EXPECT_THAT(later(), ElementsAre(16, 26, 36, 46));
+  EXPECT_THAT(device->get<Words>("y"), ElementsAre(16, 26, 36, 46));
+}
+
+TEST_F(CudaDevice, ChecksTheHostsMemoryForWhatIsOffloaded) {
+  program.mutable_variables(0)->set_on_host(true);
+  program.mutable_variables(0)->set_bytes(int64_t{1} << 50);
+  EXPECT_THAT([&] { open(); }, fails("not enough memory on the host"));
+}
+
+TEST_F(CudaDevice, SkipsAGuardedCommandInAllButTheLastMicroStep) {
+  addLaunch(0, {variable(1), variable(1)});
+  entry.mutable_commands(2)->set_only_when_last(true);
+  for (bool profile : {false, true}) {
+    auto device = open({.profile = profile});
+    for (bool isLast : {false, true, false, false, true, true}) {
+      device->setLastMicroStep(isLast);
+      device->run("main");
+    }
+    EXPECT_THAT(device->get<Words>("x"), Each(12));
+    EXPECT_THAT(device->get<Words>("y"), Each(3));
+  }
+}
+
 TEST_F(CudaDevice, PoisonReachesAKernelThatReadsWhatNoneWrote) {
   getFirstGrid().set_blocks(0);
   auto device = open({.memoryCheck = MemoryCheck::Poison});
@@ -203,14 +240,12 @@ TEST_F(CudaDevice, ProfilesAllRunsButTheFirst) {
 
 TEST(Replay, RunsDirectlyWhatCannotBeCaptured) {
   Card card;
-  cu::Stream stream = nullptr;
-  cu::getDriver().createStream(&stream, cu::kStreamNonBlocking);
-  cu::Owned<cu::Stream, &cu::Driver::destroyStream> owner(stream);
+  cu::OwnedStream stream = cu::createStream();
   Replay replay;
   int calls = 0;
   testing::internal::CaptureStderr();
   for (int run = 0; run < 3; ++run)
-    replay.run("main", stream, [&] {
+    replay.run("main", stream.get(), [&] {
       if (++calls == 2)
         fail("not while capturing");
     });
@@ -265,6 +300,7 @@ protected:
     return printed.str();
   }
 
+  Card card;
   lt::Blas &blas = const_cast<lt::Blas &>(lt::getBlas());
   static inline decltype(lt::Blas::getHeuristic.unchecked) original = nullptr;
   static inline int requests = 0, refusals = 0, period = 1;

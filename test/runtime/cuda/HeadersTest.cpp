@@ -1,5 +1,6 @@
 // Compares the runtime's own declarations with NVIDIA's headers.
 #include "runtime/cuda/BlasApi.h"
+#include "runtime/cuda/NcclApi.h"
 
 #include <gtest/gtest.h>
 
@@ -11,6 +12,9 @@ TEST(CudaHeaders, Match) { GTEST_SKIP() << "no CUDA toolkit was found; set CUDA_
 
 #include <cublasLt.h>
 #include <cuda.h>
+#if __has_include(<nccl.h>)
+#include <nccl.h>
+#endif
 
 namespace eve::runtime {
 namespace {
@@ -101,6 +105,7 @@ static_assert(is(cu::JitOption::ErrorLogBuffer, CU_JIT_ERROR_LOG_BUFFER));
 static_assert(is(cu::JitOption::ErrorLogBufferSizeBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES));
 static_assert(is(cu::CaptureMode::ThreadLocal, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
 static_assert(is(cu::kStreamNonBlocking, CU_STREAM_NON_BLOCKING));
+static_assert(is(cu::kHostAllocDeviceMap, CU_MEMHOSTALLOC_DEVICEMAP));
 static_assert(is(cu::kEventDefault, CU_EVENT_DEFAULT));
 static_assert(is(cu::kEventDisableTiming, CU_EVENT_DISABLE_TIMING));
 
@@ -134,6 +139,25 @@ using Real = cublasLtMatmulHeuristicResult_t;
 static_assert(offsetof(Ours, algorithm) == offsetof(Real, algo));
 static_assert(offsetof(Ours, workspaceBytes) == offsetof(Real, workspaceSize));
 static_assert(offsetof(Ours, state) == offsetof(Real, state));
+
+#ifdef NCCL_VERSION_CODE
+EVE_SAME(nccl::Result, ncclResult_t);
+EVE_SAME(nccl::DataType, ncclDataType_t);
+EVE_SAME(nccl::Reduction, ncclRedOp_t);
+EVE_SAME(nccl::UniqueId, ncclUniqueId);
+
+TEST(CudaHeaders, HaveNcclsFunctions) {
+  using namespace nccl;
+  EVE_NCCL_FUNCTIONS(EVE_CHECK)
+}
+
+static_assert(is(nccl::Result::Success, ncclSuccess));
+static_assert(is(nccl::DataType::I32, ncclInt32));
+static_assert(is(nccl::DataType::F16, ncclFloat16));
+static_assert(is(nccl::DataType::F32, ncclFloat32));
+static_assert(is(nccl::DataType::BF16, ncclBfloat16));
+static_assert(is(nccl::Reduction::Sum, ncclSum));
+#endif
 
 } // namespace
 } // namespace eve::runtime

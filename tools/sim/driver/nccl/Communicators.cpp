@@ -5,6 +5,8 @@
 
 namespace eve::sim::nccl {
 
+constexpr std::chrono::milliseconds kPollInterval{10};
+
 Result getVersion(int *version) {
   return call("ncclGetVersion",
               [&](Machine &machine, Library &) { output(version) = machine.options.ncclVersion; });
@@ -41,15 +43,14 @@ static void servePeers(Machine &machine, Library &library) {
     return std::ranges::any_of(launch.group->communicator->peers,
                                [](const Peer *peer) { return peer && !peer->launches.empty(); });
   };
-  auto anyHasArrived = [&] { return std::ranges::any_of(library.pending, isAwaited); };
-  while (anyHasArrived())
+  while (std::ranges::any_of(library.pending, isAwaited))
     machine.scheduler.run(Clock(library.pending.front().clock));
 }
 
 static void startServing() {
   std::thread([] {
     while (true) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      std::this_thread::sleep_for(kPollInterval);
       call("NCCL", servePeers);
     }
   }).detach();
@@ -83,15 +84,23 @@ Result commInitRank(CommunicatorHandle *communicator, int size, UniqueId id, int
   });
 }
 
+/// The real one may wait until the machine's other ranks have called it too, so this one does.
 Result commDestroy(CommunicatorHandle handle) {
-  return call("ncclCommDestroy", [&](Machine &machine, Library &library) {
+  constexpr const char *kName = "ncclCommDestroy";
+  std::shared_ptr<Communicator> communicator;
+  call(kName, [&](Machine &machine, Library &library) {
     requireQuiet(machine);
     machine.wait(Clock(library.lastLaunch));
-    std::shared_ptr<Communicator> communicator = library.communicators.remove(handle);
+    communicator = library.communicators.remove(handle);
     require(communicator.use_count() == 1,
             "it would wait for ever for a graph that uses the communicator; destroy that first");
     library.network.leave(*communicator);
   });
+  for (const Peer *peer : communicator->peers)
+    while (peer &&
+           !Machine::call(kName, [&](Machine &) { return peer->hasLeft(communicator->name); }))
+      std::this_thread::sleep_for(kPollInterval);
+  return Result::Success;
 }
 
 } // namespace eve::sim::nccl

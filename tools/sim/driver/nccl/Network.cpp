@@ -90,8 +90,7 @@ std::map<int, Message> Network::exchange(const Communicator &communicator,
   for (const auto &[rank, message] : messages) {
     Peer &peer = *(awaited = communicator.peers[rank]);
     for (pump(); peer.launches.empty() || !peer.link->isFlushed(); pump()) {
-      if (peer.launches.empty() &&
-          (!peer.link->isOpen || peer.destroyed.contains(communicator.name)))
+      if (peer.launches.empty() && peer.hasLeft(communicator.name))
         giveUp(communicator, rank);
       if (peer.launches.empty() && Time::now() > lastProbe + kProbeInterval) {
         probe(peer, {});

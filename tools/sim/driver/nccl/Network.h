@@ -12,12 +12,15 @@
 namespace eve::sim::nccl {
 
 struct Peer {
+  bool hasLeft(const std::string &communicator) const {
+    return !link->isOpen || destroyed.contains(communicator);
+  }
+
   std::unique_ptr<Link> link;
   /// Its launches that this process has yet to match.
   std::deque<Message> launches;
   /// Of launches.
   uint64_t sent = 0, received = 0;
-  /// The communicators that it has left.
   std::set<std::string> destroyed;
 };
 

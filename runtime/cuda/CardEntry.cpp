@@ -1,0 +1,83 @@
+#include "runtime/cuda/CardEntry.h"
+
+#include "runtime/support/Error.h"
+
+namespace eve::runtime {
+
+void nameErrors(const program::Command &command, std::string_view name,
+                const std::function<void()> &action) {
+  try {
+    action();
+  } catch (const Error &error) {
+    fail("{}{} of {}: {}", command.has_launch() ? "kernel " : "", name, command.source(),
+         error.what());
+  }
+}
+
+void CardEntry::add(CardStep step) {
+  if (step.phases.empty())
+    return;
+  bool onlyWhenLast = step.command->only_when_last();
+  if (segments.empty() || segments.back().isCapturable != step.isCapturable ||
+      segments.back().onlyWhenLast != onlyWhenLast)
+    segments.push_back({step.isCapturable, onlyWhenLast});
+  segments.back().steps.push_back(std::move(step));
+}
+
+void CardEntry::run(bool isLastMicroStep, bool usesGraphs) {
+  for (Segment &segment : segments) {
+    if (segment.onlyWhenLast && !isLastMicroStep)
+      continue;
+    auto enqueue = [&] {
+      for (const CardStep &step : segment.steps)
+        for (const std::function<void()> &phase : step.phases)
+          nameErrors(*step.command, step.name, phase);
+    };
+    if (usesGraphs && segment.isCapturable)
+      segment.replay.run(name, stream, enqueue);
+    else
+      enqueue();
+  }
+}
+
+void CardEntry::runTimed(bool isLastMicroStep) {
+  const cu::Driver &driver = cu::getDriver();
+  if (++timedRuns == 2) // The first run's times include the loading of code.
+    times.clear();
+  // Where the time up to each mark but the first belongs.
+  std::vector<double *> totals;
+  auto mark = [&] {
+    if (totals.size() == marks.size())
+      marks.push_back(cu::createEvent(cu::kEventDefault));
+    driver.recordEvent(marks[totals.size()].get(), stream);
+  };
+  mark();
+  for (const Segment &segment : segments) {
+    if (segment.onlyWhenLast && !isLastMicroStep)
+      continue;
+    for (const CardStep &step : segment.steps) {
+      KernelTime fresh{std::string(name), step.name, step.command->source(), 0,
+                       std::vector<double>(step.phases.size())};
+      KernelTime &time = times.try_emplace(step.name, fresh).first->second;
+      time.launches += step.command->has_wait() ? 0 : 1;
+      for (size_t phase = 0; phase < step.phases.size(); ++phase) {
+        nameErrors(*step.command, step.name, step.phases[phase]);
+        totals.push_back(&time.phaseSeconds[phase]);
+        mark();
+      }
+    }
+  }
+  driver.waitForStream(stream);
+  for (size_t index = 0; index < totals.size(); ++index) {
+    float milliseconds = 0;
+    driver.getElapsedTime(&milliseconds, marks[index].get(), marks[index + 1].get());
+    *totals[index] += milliseconds / 1e3;
+  }
+}
+
+bool CardEntry::hasGraph() const {
+  return std::ranges::any_of(segments,
+                             [](const Segment &segment) { return segment.replay.hasGraph(); });
+}
+
+} // namespace eve::runtime

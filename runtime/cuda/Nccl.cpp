@@ -1,0 +1,88 @@
+#include "runtime/cuda/Nccl.h"
+
+#include "runtime/cuda/SharedLibrary.h"
+#include "runtime/support/Error.h"
+
+#include <cstdlib>
+
+namespace eve::runtime::nccl {
+namespace {
+
+/// As ncclGetVersion gives it. PyTorch has brought this one, or a later one, since 2.1.
+constexpr int kOldestVersion = 21800;
+constexpr const char *kOverride = "EVE_NCCL_FILE";
+
+std::string formatVersion(int version) {
+  int major = version < 10000 ? 1000 : 10000; // Before 2.9, the minor version had one digit.
+  return fmt::format("{}.{}.{}", version / major, version % major / 100, version % 100);
+}
+
+/// It is asked first, since an old library lacks other functions. 0 for one that is not NCCL.
+int readVersion(const SharedLibrary &file) {
+  int version = 0;
+  auto *getVersion = file.find<Result(int *)>("ncclGetVersion");
+  return getVersion && getVersion(&version) == Result::Success ? version : 0;
+}
+
+Library bindAll(const SharedLibrary &file, const Path &path) {
+  Library library{.path = path, .version = formatVersion(readVersion(file))};
+  auto bind = [&]<typename Function>(Checked<Function> &function, const char *symbol) {
+    function = {file.find<Function>(symbol), symbol};
+    if (!function.unchecked)
+      fail("{} has no {}: set {} to the file of NCCL {} or later", library.path, symbol, kOverride,
+           formatVersion(kOldestVersion));
+  };
+#define EVE_BIND(member, symbol, type) bind(library.member, #symbol);
+  EVE_NCCL_FUNCTIONS(EVE_BIND)
+#undef EVE_BIND
+  return library;
+}
+
+Library openLibrary() {
+  if (const char *path = std::getenv(kOverride); path && *path) {
+    if (std::optional<SharedLibrary> file = SharedLibrary::open(path))
+      return bindAll(*file, path);
+    fail("cannot open the NCCL that {0} names ({1}): correct or unset {0}", kOverride,
+         SharedLibrary::getError());
+  }
+
+  std::vector<Path> folders = findLibraryFolders("nccl");
+  folders.insert(folders.begin(), Path()); // The loader's path.
+  std::string found = "none was found";
+  for (const Path &folder : folders) {
+    Path path = folder / "libnccl.so.2";
+    std::optional<SharedLibrary> file = SharedLibrary::open(path);
+    if (!file)
+      continue;
+    int version = readVersion(*file);
+    if (version >= kOldestVersion)
+      return bindAll(*file, path);
+    found = fmt::format("{} is {}", path.string(), formatVersion(version));
+  }
+  fail("several cards need NCCL {} or later, and {}: run `pip install --upgrade nvidia-nccl-cu12`, "
+       "or set {} to the library's file",
+       formatVersion(kOldestVersion), found, kOverride);
+}
+
+} // namespace
+
+const Library &getLibrary() {
+  static const Library library = openLibrary();
+  return library;
+}
+
+std::string describe(Result result) {
+  const Library &library = getLibrary();
+  const char *detail = library.getLastError.unchecked(nullptr);
+  return fmt::format("{}{}{}. This is NCCL {} from {}: NCCL_DEBUG=INFO says more, and {} names "
+                     "another copy to use, which must not be for a newer CUDA than the driver",
+                     library.getErrorString.unchecked(result), detail && *detail ? ": " : "",
+                     detail ? detail : "", library.version, library.path, kOverride);
+}
+
+void check(Result result, const char *symbol) {
+  if (result != Result::Success)
+    fail("{} failed: {}", symbol, describe(result));
+}
+
+} // namespace eve::runtime::nccl

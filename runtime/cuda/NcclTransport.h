@@ -1,0 +1,23 @@
+#pragma once
+
+#include "runtime/cluster/Cluster.h"
+#include "runtime/cuda/DriverApi.h"
+#include "runtime/transport/Transport.h"
+
+#include <memory>
+#include <set>
+
+namespace eve::runtime {
+
+/// The groups that a program communicates in.
+struct GroupsInUse {
+  std::set<Group> all;
+  std::set<Group> withAllToAll;
+};
+
+/// Puts collectives on `stream`, which must be idle when the transport ends. All ranks call it,
+/// each with a card of its own.
+std::unique_ptr<Transport> createNcclTransport(Cluster &cluster, const Place &place,
+                                               const GroupsInUse &groups, cu::Stream stream);
+
+} // namespace eve::runtime
