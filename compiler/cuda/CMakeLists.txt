@@ -13,6 +13,7 @@ eve_add_mlir_library(EveCudaCodegen
   LowerToNVVM.cpp
   MatrixRef.cpp
   NarrowStorage.cpp
+  Offload.cpp
   Patch.cpp
   PlainMultiplier.cpp
   PlainSweep.cpp

@@ -13,6 +13,20 @@ def NarrowStoragePass : Pass<"eve-cuda-narrow-storage", "::mlir::ModuleOp"> {
   }];
 }
 
+def OffloadPass : Pass<"eve-cuda-offload", "::mlir::ModuleOp"> {
+  let summary = "Moves the optimizer's state, or the weights' shares, to the host's memory";
+  let description = [{
+    It marks those variables `on_host`. Their memory is mapped into the card, so a row kernel that
+    passes over one once streams it across the bus itself, and a gather of shares starts with a copy.
+    Any other command would cross the bus many times, and gets a temporary copy on the card instead.
+  }];
+  let options = [
+    Option<"optimizer", "optimizer", "bool", "false", "State that only the update uses">,
+    Option<"parameters", "parameters", "bool", "false", "Parameters that are shared out">
+  ];
+  let dependentDialects = ["::eve::plan::PlanDialect"];
+}
+
 def BatchLaunchesPass : Pass<"eve-cuda-batch-launches", "::mlir::ModuleOp"> {
   let summary = "Merges independent launches of a row kernel into one";
   let description = [{

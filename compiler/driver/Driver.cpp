@@ -78,6 +78,19 @@ static LogicalResult writeExecutable(CompiledModel model, std::future<CompiledPr
   return success();
 }
 
+/// Says where --offload is not taken at its word.
+static MeshOptions settleOffload(const CommandLine &line) {
+  MeshOptions mesh = line.mesh;
+  auto note = [](StringRef text) { llvm::WithColor::note(llvm::errs(), "eve-compile") << text; };
+  if (line.target == TargetKind::Cpu && (mesh.offloadsOptimizer || mesh.offloadsParameters)) {
+    note("--offload changes nothing for --target cpu, where all is in the host's memory\n");
+  } else if (mesh.offloadsParameters && mesh.zero < 3) {
+    note("--offload params moves the shares of --zero 3, so that stage is used\n");
+    mesh.zero = 3;
+  }
+  return mesh;
+}
+
 static LogicalResult compileModel(const CommandLine &line) {
   DialectRegistry registry;
   registerDialects(registry);
@@ -94,7 +107,7 @@ static LogicalResult compileModel(const CommandLine &line) {
   CompileOptions options{.target = line.target,
                          .arch = line.arch,
                          .precision = line.precision.value_or(usual),
-                         .mesh = line.mesh};
+                         .mesh = settleOffload(line)};
   bool dumpFailed = false;
   if (!line.dumpFolder.empty()) {
     // An earlier run's dumps must not pass for those of stages that this run does not reach.

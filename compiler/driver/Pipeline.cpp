@@ -69,8 +69,11 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
     add("narrow", cuda::createNarrowStoragePass());
   add("fuse", createFusePass());
   add("plan", createLowerToPlanPass());
-  if (isCuda)
+  if (isCuda) {
+    add("offload",
+        cuda::createOffloadPass({options.mesh.offloadsOptimizer, options.mesh.offloadsParameters}));
     add("batch", cuda::createBatchLaunchesPass());
+  }
   add("sum-gradients", sharding::createSumGradientsPass({options.bucketBytes}));
   add("overlap", sharding::createOverlapCollectivesPass());
   add("memory", createPlanMemoryPass({isCuda ? abi::kCudaAlignment : abi::kAlignment}));
