@@ -11,11 +11,13 @@ add_library(EveRuntime STATIC
   cli/Arguments.cpp
   cli/Command.cpp
   cli/CommonFlags.cpp
+  cli/Data.cpp
   cli/Eval.cpp
   cli/Flag.cpp
   cli/Generate.cpp
   cli/Info.cpp
   cli/Job.cpp
+  cli/Prompt.cpp
   cli/SelfTest.cpp
   cli/Setup.cpp
   cli/Train.cpp
@@ -52,7 +54,13 @@ add_library(EveRuntime STATIC
   cuda/SharedLibrary.cpp
   cuda/StagedTransport.cpp
   cuda/Staging.cpp
+  data/Batcher.cpp
   data/Corpus.cpp
+  data/Dataset.cpp
+  data/JsonLines.cpp
+  data/RowFormat.cpp
+  data/RowPrompt.cpp
+  data/Rows.cpp
   data/TokenFile.cpp
   data/Tokenizer.cpp
   data/Windows.cpp
@@ -91,6 +99,7 @@ add_library(EveRuntime STATIC
   support/Text.cpp
   support/Utf8.cpp
   train/Buffers.cpp
+  train/EntryCopies.cpp
   train/Evaluate.cpp
   train/Sampler.cpp
   train/Stepper.cpp

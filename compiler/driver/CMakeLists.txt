@@ -2,6 +2,7 @@ eve_add_mlir_library(EvePipeline
   Collectives.cpp
   Pipeline.cpp
   ProgramBuilder.cpp
+  RowsBuilder.cpp
   LINK EveCpu EveCudaCodegen EvePasses EveProgram EveSharding)
 
 eve_add_mlir_library(EveDriver

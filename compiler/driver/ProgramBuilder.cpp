@@ -2,6 +2,7 @@
 
 #include "compiler/cuda/LibraryGemm.h"
 #include "compiler/driver/Collectives.h"
+#include "compiler/driver/RowsBuilder.h"
 #include "dialects/eve/Mesh.h"
 #include "dialects/plan/PlanOps.h"
 #include "runtime/program/Abi.h"
@@ -184,6 +185,10 @@ private:
         described.set_value(cast<StringAttr>(pair[1]).str());
       }
     }
+    if (auto rows = module->getAttrOfType<DictionaryAttr>(module_attr::kRows))
+      *program.mutable_rows() = buildRows(rows);
+    if (auto obstacle = module->getAttrOfType<StringAttr>(module_attr::kObstacle))
+      program.set_generation_obstacle(obstacle.str());
     program.mutable_mesh()->set_ep(getMeshSize(module, Group::Ep));
     program.mutable_mesh()->set_tp(getMeshSize(module, Group::Tp));
     if (auto tokens = symbols.lookup<VariableOp>(abi::variable::kTokens)) {

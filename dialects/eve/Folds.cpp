@@ -113,7 +113,7 @@ OpFoldResult WindowOp::fold(FoldAdaptor) {
 
 /// Picks one position from a dot's operands instead of from its result, so that predicting a token
 /// does not compute the logits of every position.
-LogicalResult GatherOp::canonicalize(GatherOp op, PatternRewriter &rewriter) {
+static LogicalResult gatherBeforeDot(GatherOp op, PatternRewriter &rewriter) {
   auto dot = op.getInput().getDefiningOp<DotOp>();
   if (!dot || !dot->hasOneUse() || !axesOf(op.getIndices()).empty())
     return failure();
@@ -123,6 +123,35 @@ LogicalResult GatherOp::canonicalize(GatherOp op, PatternRewriter &rewriter) {
       operand = GatherOp::create(rewriter, op.getLoc(), operand, op.getIndices(), op.getAxis());
   rewriter.replaceOp(op, cloneWithOperands(rewriter, dot, operands));
   return success();
+}
+
+/// Picks from each part, so that tables which are joined for a lookup are never copied.
+static LogicalResult gatherFromParts(GatherOp op, PatternRewriter &rewriter) {
+  constexpr size_t kMostParts = 8;
+  auto concat = op.getInput().getDefiningOp<ConcatOp>();
+  if (!concat || concat.getAxis() != op.getAxis() || concat.getInputs().size() > kMostParts)
+    return failure();
+  Location loc = op.getLoc();
+  Value picked;
+  int64_t start = 0;
+  for (auto [input, part] : llvm::zip_equal(concat.getInputs(), concat.getPartAxes())) {
+    Value first = createConstant(rewriter, loc, rewriter.getI32Type(), static_cast<double>(start));
+    auto compare = [&](Function function) -> Value {
+      return MapOp::create(rewriter, loc, function, ValueRange{op.getIndices(), first});
+    };
+    Value own = GatherOp::create(rewriter, loc, input, compare(Function::Sub), part);
+    picked = picked ? MapOp::create(rewriter, loc, Function::Select,
+                                    ValueRange{compare(Function::Lt), picked, own})
+                    : own;
+    start += part.getSize();
+  }
+  rewriter.replaceOp(op, picked);
+  return success();
+}
+
+LogicalResult GatherOp::canonicalize(GatherOp op, PatternRewriter &rewriter) {
+  return success(succeeded(gatherBeforeDot(op, rewriter)) ||
+                 succeeded(gatherFromParts(op, rewriter)));
 }
 
 } // namespace eve

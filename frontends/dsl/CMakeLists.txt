@@ -13,6 +13,7 @@ eve_add_mlir_library(EveDsl
   emit/Naming.cpp
   emit/Predict.cpp
   emit/Program.cpp
+  emit/Rows.cpp
   emit/Start.cpp
   emit/Steps.cpp
   emit/Update.cpp
@@ -29,6 +30,8 @@ eve_add_mlir_library(EveDsl
   evaluate/Members.cpp
   evaluate/Model.cpp
   evaluate/Names.cpp
+  evaluate/Rows.cpp
+  evaluate/RowsBlock.cpp
   evaluate/Selector.cpp
   evaluate/Statements.cpp
   evaluate/Trace.cpp

@@ -19,6 +19,7 @@ importSource(StringRef path, llvm::function_ref<Source()> read, ArrayRef<Define>
     emitStart(program);
     emitPredict(program, source, defines);
     emitDeclarations(program);
+    emitRows(program, training);
     checkProgram(program, training, errors);
   } catch (const Error &error) {
     errors << error.what();

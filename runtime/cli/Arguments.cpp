@@ -120,6 +120,10 @@ void Arguments::setDefault(std::string_view key, std::string value) {
   flags[&getFlag(key) - flags.data()].defaultValue = std::move(value);
 }
 
+void Arguments::set(std::string_view key, std::string_view value) {
+  given[std::string(key)] = {getFlag(key).normalize(value)};
+}
+
 Arguments::Values Arguments::getRemembered() const {
   Values remembered;
   for (const Flag &flag : flags)

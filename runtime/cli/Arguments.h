@@ -37,6 +37,8 @@ public:
   bool isSet(std::string_view key) const { return has(key) && getText(key) == "true"; }
 
   void setDefault(std::string_view key, std::string value);
+  /// As if it had been given.
+  void set(std::string_view key, std::string_view value);
 
   /// What a run's record keeps. Paths are made absolute.
   Values getRemembered() const;

@@ -1,5 +1,6 @@
 // The `eval` command.
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/Data.h"
 #include "runtime/cli/Setup.h"
 #include "runtime/report/Profile.h"
 #include "runtime/support/Error.h"
@@ -18,7 +19,7 @@ std::vector<FlagGroup> getEvalFlags(const program::Program &program) {
        {getWeightsFlag(),
         {.name = "data",
          .kind = Paths,
-         .help = "What to score: text files, .bin files of uint16 tokens, or llm.c shards.",
+         .help = "What to score: " + describeDataFiles(program),
          .placeholder = "FILE..."},
         getTokenizerFlag(program),
         {.name = "val-split",
@@ -40,20 +41,22 @@ std::vector<FlagGroup> getEvalFlags(const program::Program &program) {
 int runEval(Invocation &call) {
   call.arguments.require("data");
   Path weights = adoptWeights(call);
-  CorpusRange range = openCorpus(call, "data");
+  std::unique_ptr<Dataset> dataset = openDataset(call, "data");
   if (call.team.getSize() > 1)
-    agreeOnCorpus(call, "data", *range.corpus);
+    agreeOnData(call, "data", *dataset);
+  for (const std::string &line : dataset->describeLosses())
+    call.console.writeAside(line + '\n');
   if (call.arguments.has("val-split"))
-    range = range.splitOff(call.arguments.getNumber("val-split"));
-  std::unique_ptr<BatchSource> data = openValidation(call, range);
-  std::unique_ptr<Device> device = openTrainedModel(call, weights, abi::entry::kEval);
+    dataset = dataset->splitOff(call.arguments.getNumber("val-split"));
+  std::unique_ptr<BatchSource> data = openValidation(call, *dataset);
+  std::unique_ptr<Device> device = openTrainedModel(call, weights, {abi::entry::kEval});
 
   bool isJson = call.arguments.isSet("json");
   auto showProgress = [&](int64_t done) {
     if (!isJson)
       call.console.showStatus(fmt::format("scored {}", formatCount(done, "token")));
   };
-  auto [loss, tokens] = evaluate(*device, *data, call.team, showProgress).value();
+  auto [loss, tokens] = evaluate(call.program, *device, *data, call.team, showProgress).value();
   if (!std::isfinite(loss))
     fail("the loss of {} is not finite. The weights have diverged; use an earlier checkpoint",
          weights.string());
@@ -74,7 +77,8 @@ int runEval(Invocation &call) {
 
 Command getEvalCommand() {
   return {"eval", "--init-from PATH --data FILE...",
-          "Prints the mean loss over all whole windows of the data.", getEvalFlags, runEval};
+          "Prints the mean loss over all whole windows or records of the data.", getEvalFlags,
+          runEval};
 }
 
 } // namespace eve::runtime

@@ -1,15 +1,13 @@
 // The `generate` command.
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/Prompt.h"
 #include "runtime/cli/Setup.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/report/Profile.h"
 #include "runtime/support/Error.h"
-#include "runtime/support/Text.h"
 #include "runtime/support/Utf8.h"
-#include "runtime/train/Sampler.h"
 
-#include <cmath>
-#include <sstream>
+#include <utility>
 
 namespace eve::runtime {
 namespace {
@@ -47,82 +45,69 @@ std::vector<FlagGroup> getGenerateFlags(const program::Program &program) {
          .least = 0},
         {.name = "seed", .kind = Integer, .help = "Picks the sample.", .defaultValue = "0"}}},
       getMachineFlags(program)};
+  if (program.has_rows()) {
+    std::vector<Flag> &flags = groups.front().flags;
+    std::ranges::find(flags, "prompt", &Flag::name)->help =
+        "The text of the one field that a record needs beside those that the model writes.";
+    auto ids = std::ranges::find(flags, "prompt-ids", &Flag::name);
+    ids->help = "Or the ids of that field, such as 15496,11.";
+    flags.insert(ids + 1, {.name = "prompt-row",
+                           .kind = Text,
+                           .help = "Or a whole record, without what the model is to write.",
+                           .placeholder = "JSON"});
+  }
   addModelOptions(program, groups);
   return groups;
 }
 
-std::vector<int32_t> parseIds(std::string list, int64_t vocabSize) {
-  std::ranges::replace_if(
-      list, [](char letter) { return letter == ',' || letter == '[' || letter == ']'; }, ' ');
-  std::vector<int32_t> ids;
-  std::istringstream words(list);
-  for (std::string word; words >> word;) {
-    double id = parseNumber(word).value_or(-1);
-    if (id < 0 || id >= static_cast<double>(vocabSize) || id != std::floor(id))
-      failUsage("--prompt-ids takes ids from 0 to {}, not '{}'", vocabSize - 1, word);
-    ids.push_back(static_cast<int32_t>(id));
+/// Prints each id as it comes, or the text that it completes.
+class Printer {
+public:
+  Printer(Console &console, const Tokenizer *tokenizer) : console(console), tokenizer(tokenizer) {}
+
+  void add(int32_t id) {
+    console.write(tokenizer ? repairer.add(tokenizer->decode(id))
+                            : fmt::format("{}{}", std::exchange(gap, " "), id));
   }
-  if (ids.empty())
-    failUsage("--prompt-ids needs at least one id");
-  return ids;
-}
+  void finish() { console.printLine(repairer.finish()); }
 
-void printIds(Console &console, std::span<const int32_t> prompt, Sampler &sampler, int64_t count) {
-  console.write(fmt::to_string(fmt::join(prompt, " ")));
-  for (int64_t i = 0; i < count; ++i)
-    console.write(fmt::format(" {}", sampler.next()));
-  console.write("\n");
-}
-
-void printText(Console &console, std::string_view prompt, Sampler &sampler, int64_t count,
-               const Tokenizer &tokenizer) {
+private:
+  Console &console;
+  const Tokenizer *tokenizer;
   Utf8Repairer repairer;
-  console.write(repairer.add(prompt));
-  for (int64_t i = 0; i < count; ++i) {
-    int32_t id = sampler.next();
-    if (id == tokenizer.getSeparator())
-      break;
-    console.write(repairer.add(tokenizer.decode(id)));
-  }
-  console.printLine(repairer.finish());
-}
+  std::string_view gap;
+};
 
 int runGenerate(Invocation &call) {
   const Arguments &arguments = call.arguments;
   const program::Program &program = call.program;
-  if (!hasEntry(program, abi::entry::kPredict))
-    fail("{} cannot generate: it does not map tokens to the logits of the next ones",
-         program.name());
-  if (arguments.wasGiven("prompt") && arguments.has("prompt-ids"))
-    failUsage("pass --prompt or --prompt-ids, not both");
+  std::vector<std::string_view> entries = getGeneratingEntries(program);
+  const std::string &obstacle = program.generation_obstacle();
+  if (entries.empty())
+    fail("{} cannot generate: {}", program.name(),
+         obstacle.empty() ? "it does not map tokens to the logits of the next ones" : obstacle);
   Path weights = adoptWeights(call);
-
-  std::string text = arguments.getText("prompt");
-  std::unique_ptr<Tokenizer> tokenizer;
-  std::vector<int32_t> prompt;
-  if (arguments.has("prompt-ids")) {
-    prompt = parseIds(arguments.getText("prompt-ids"), program.vocab_size());
-  } else {
-    tokenizer = openTokenizer(call);
-    if (!tokenizer)
-      failUsage("text needs a tokenizer, and these weights name none. Pass --tokenizer bytes, or "
-                "give the prompt as --prompt-ids");
-    prompt = tokenizer->encode(text.empty() ? "\n" : text);
-  }
-  if (std::ssize(prompt) > program.block_size())
+  Prompt prompt = readPrompt(call);
+  if (!obstacle.empty())
+    call.console.warn(obstacle + ", so each token takes a pass over the whole block");
+  if (std::ssize(prompt.tokens) > program.block_size())
     call.console.warn(fmt::format("the prompt has {} tokens, and the model sees only the last {}",
-                                  prompt.size(), program.block_size()));
+                                  prompt.tokens.size(), program.block_size()));
 
-  std::unique_ptr<Device> device = openTrainedModel(call, weights, abi::entry::kPredict);
+  std::unique_ptr<Device> device = openTrainedModel(call, weights, entries);
   SamplingOptions options{arguments.getNumber("temperature"), arguments.getInteger("top-k"),
                           arguments.getInteger("seed")};
-  Sampler sampler(*device, call.team, program.block_size(),
-                  tokenizer ? tokenizer->getSize() : program.vocab_size(), options, prompt);
-  int64_t count = arguments.getInteger("max-tokens");
-  if (tokenizer)
-    printText(call.console, text, sampler, count, *tokenizer);
-  else
-    printIds(call.console, prompt, sampler, count);
+  Sampler sampler(program, *device, call.team, prompt.vocabulary, options, prompt.tokens);
+  Printer printer(call.console, prompt.tokenizer.get());
+  for (int32_t id : prompt.shown)
+    printer.add(id);
+  for (int64_t left = arguments.getInteger("max-tokens"); left > 0; --left) {
+    std::optional<int32_t> id = sampler.next();
+    if (!id)
+      break;
+    printer.add(*id);
+  }
+  printer.finish();
   if (arguments.isSet("profile"))
     call.console.writeAside(formatProfile(device->getProfile()));
   return 0;

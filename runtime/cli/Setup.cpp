@@ -109,6 +109,7 @@ std::unique_ptr<Device> createDevice(const Executable &executable, const Invocat
 
 std::unique_ptr<Device> openDevice(const Invocation &call, std::vector<std::string_view> entries) {
   checkWholeOptions(call, entries);
+  entries = addCopies(call.program, entries);
   std::unique_ptr<Device> device =
       createDevice(call.executable, call, std::move(entries), Company::Job);
   setOptions(call, *device);
@@ -157,10 +158,10 @@ void loadWeights(Invocation &call, const Path &weights, Device &device) {
 }
 
 std::unique_ptr<Device> openTrainedModel(Invocation &call, const Path &weights,
-                                         std::string_view entry) {
+                                         std::vector<std::string_view> entries) {
   // Starting the state touches the optimizer's memory too, so it is done only if need be.
-  bool needsState = usesUnsavedState(call.program, entry);
-  std::vector<std::string_view> entries{entry};
+  bool needsState = std::ranges::any_of(
+      entries, [&](std::string_view entry) { return usesUnsavedState(call.program, entry); });
   if (needsState)
     entries.push_back(abi::entry::kInitState);
   std::unique_ptr<Device> device = openDevice(call, entries);
@@ -168,49 +169,6 @@ std::unique_ptr<Device> openTrainedModel(Invocation &call, const Path &weights,
   if (needsState)
     device->run(abi::entry::kInitState);
   return device;
-}
-
-DataRank getDataRank(const Invocation &call) {
-  const Place &place = call.team.getPlace();
-  return {place.getIndex(kDataRanks), place.getSize(kDataRanks)};
-}
-
-std::unique_ptr<Tokenizer> openTokenizer(const Invocation &call) {
-  if (!call.arguments.has("tokenizer"))
-    return nullptr;
-  return openTokenizer(call.arguments.getText("tokenizer"), call.program.vocab_size());
-}
-
-CorpusRange openCorpus(const Invocation &call, std::string_view key) {
-  call.arguments.require(key);
-  for (const std::string &path : call.arguments.getAll(key))
-    if (!call.arguments.wasGiven(key) && !exists(Path(path)))
-      fail("the run's --{0} was {1}, which is gone. Pass --{0} with its new place", key, path);
-  return CorpusRange::getWhole(std::make_shared<Corpus>(call.arguments.getAll(key),
-                                                        openTokenizer(call).get(),
-                                                        call.program.vocab_size(), call.console));
-}
-
-std::string agreeOnCorpus(Invocation &call, std::string_view key, Corpus &corpus) {
-  std::string fingerprint;
-  std::vector<std::string> all = call.team.gather([&] {
-    fingerprint = corpus.takeFingerprint();
-    return fmt::format("{} {}", corpus.getSize(), fingerprint);
-  });
-  if (auto last = std::ranges::adjacent_find(all, std::not_equal_to()); last != all.end())
-    call.team.lead([&] {
-      fail("--{} holds other tokens for rank {} than for rank 0. Give every machine the same files",
-           key, last - all.begin() + 1);
-    });
-  return fingerprint;
-}
-
-std::unique_ptr<BatchSource> openValidation(const Invocation &call, CorpusRange range) {
-  int64_t length = call.program.block_size();
-  if (int64_t most = call.arguments.getInteger("val-tokens"); most > 0)
-    range.size = std::min(range.size, std::max(most, length) + 1);
-  return createWindowSource(std::move(range), {call.program.batch_size(), length,
-                                               WindowOrder::OnePass, 0, getDataRank(call)});
 }
 
 } // namespace eve::runtime

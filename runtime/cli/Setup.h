@@ -1,8 +1,7 @@
-// From flags to a device, a tokenizer and data.
+// From flags to a device that holds a model.
 #pragma once
 
 #include "runtime/cli/Command.h"
-#include "runtime/data/Windows.h"
 #include "runtime/device/Device.h"
 #include "runtime/run/RunFolder.h"
 
@@ -25,18 +24,8 @@ FoundWeights findInitialWeights(Invocation &call);
 Path adoptWeights(Invocation &call);
 /// Gives each rank its part of them.
 void loadWeights(Invocation &call, const Path &weights, Device &device);
-/// A device that can run `entry` on `weights`.
+/// A device that can run `entries` on `weights`.
 std::unique_ptr<Device> openTrainedModel(Invocation &call, const Path &weights,
-                                         std::string_view entry);
-
-DataRank getDataRank(const Invocation &call);
-/// Null if there is none.
-std::unique_ptr<Tokenizer> openTokenizer(const Invocation &call);
-/// The files that the flag `key` names.
-CorpusRange openCorpus(const Invocation &call, std::string_view key);
-/// Takes the fingerprint of the corpus of the flag `key`, and fails unless all ranks get the same.
-std::string agreeOnCorpus(Invocation &call, std::string_view key, Corpus &corpus);
-/// One pass over `range`, or over as much of it as --val-tokens allows.
-std::unique_ptr<BatchSource> openValidation(const Invocation &call, CorpusRange range);
+                                         std::vector<std::string_view> entries);
 
 } // namespace eve::runtime

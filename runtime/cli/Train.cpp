@@ -1,5 +1,6 @@
 // The `train` command. It makes every check that it can before it changes the run's folder.
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/Data.h"
 #include "runtime/cli/Setup.h"
 #include "runtime/cli/TrainFlags.h"
 #include "runtime/cli/TrainStart.h"
@@ -33,31 +34,28 @@ struct TrainingData {
   std::unique_ptr<BatchSource> training;
   /// May be null.
   std::unique_ptr<BatchSource> validation;
-  std::shared_ptr<Corpus> corpus;
-  int64_t trainingTokens = 0;
+  /// What `training` reads.
+  std::unique_ptr<Dataset> dataset;
+  std::vector<std::string> losses;
 };
 
-TrainingData openData(Invocation &call, int64_t seed) {
+TrainingData openData(Invocation &call) {
   const Arguments &arguments = call.arguments;
   double split = arguments.getNumber("val-split");
   if (split > 0 && arguments.wasGiven("val-split") && arguments.wasGiven("val-data"))
     failUsage("--val-data and --val-split both say what to validate on. Pass one of them");
 
-  CorpusRange range = openCorpus(call, "data");
-  TrainingData data{.corpus = range.corpus};
-  std::optional<CorpusRange> held;
+  TrainingData data{.dataset = openDataset(call, "data")};
+  data.losses = data.dataset->describeLosses();
+  std::unique_ptr<Dataset> held;
   if (split > 0)
-    held = range.splitOff(split);
+    held = data.dataset->splitOff(split);
   if (arguments.has("val-data")) {
-    held = openCorpus(call, "val-data");
-    agreeOnCorpus(call, "val-data", *held->corpus); // Finds bad ids now, rather than hours in.
+    held = openDataset(call, "val-data");
+    agreeOnData(call, "val-data", *held); // Finds bad ids now, rather than hours in.
+    std::ranges::move(held->describeLosses(), std::back_inserter(data.losses));
   }
-  data.trainingTokens = range.size;
-  bool isRandom = arguments.getText("data-order") == "random";
-  data.training = createWindowSource(std::move(range),
-                                     {call.program.batch_size(), call.program.block_size(),
-                                      isRandom ? WindowOrder::Random : WindowOrder::Sequential,
-                                      seed, getDataRank(call)});
+  data.training = openTraining(call, *data.dataset);
   if (held)
     data.validation = openValidation(call, *held);
   for (const char *flag : {"val-every", "val-tokens", "val-at-start"})
@@ -66,11 +64,12 @@ TrainingData openData(Invocation &call, int64_t seed) {
   return data;
 }
 
-Settings makeSettings(Invocation &call, Corpus &corpus) {
+Settings makeSettings(Invocation &call, Dataset &data) {
+  auto [tokens, fingerprint] = agreeOnData(call, "data", data);
   Settings settings{.model = call.program.name(),
                     .flags = call.arguments.getRemembered(),
-                    .dataTokens = corpus.getSize(),
-                    .dataFingerprint = agreeOnCorpus(call, "data", corpus),
+                    .dataTokens = tokens,
+                    .dataFingerprint = fingerprint,
                     .mesh = call.team.getPlace()};
   for (const program::Const &constant : call.program.consts())
     settings.consts[constant.name()] = constant.value();
@@ -145,14 +144,10 @@ void announce(const Invocation &call, const TrainingPlan &plan, const TrainingDa
       fmt::format("{}: {}{}, on {}", program.name(), formatCount(all, "parameter"),
                   trained == all ? "" : fmt::format(" ({} trained)", formatCount(trained)),
                   describeJob(call, device)));
-  int64_t perStep =
-      getDataRank(call).count * plan.microSteps * program.batch_size() * program.block_size();
+  for (const std::string &line : data.losses)
+    call.console.printLine(line);
   call.console.printLine(
-      fmt::format("{} of {}: {:.2f} passes over the {} of {}", formatCount(plan.maxSteps, "step"),
-                  formatCount(perStep, "token"),
-                  static_cast<double>(perStep) * static_cast<double>(plan.maxSteps) /
-                      static_cast<double>(data.trainingTokens),
-                  formatCount(data.trainingTokens, "token"), data.corpus->getName()));
+      data.dataset->describeRun(plan.maxSteps, countRowsInStep(call), program.block_size()));
 }
 
 void warnOfLongWarmup(const Invocation &call, const TrainingPlan &plan) {
@@ -171,9 +166,10 @@ int runTrain(Invocation &call) {
   if (isLockedEarly)
     team.lead([&] { folder.lock(); });
   ResumePoint start = chooseStart(call, folder);
+  TrainingData data = openData(call);
+  settleSteps(call, *data.dataset);
   TrainingPlan plan = makePlan(call.arguments);
-  TrainingData data = openData(call, plan.seed);
-  Record record{makeSettings(call, *data.corpus)};
+  Record record{makeSettings(call, *data.dataset)};
 
   // A run that starts at step 1 again has nothing that a change could spoil.
   bool isChanged =

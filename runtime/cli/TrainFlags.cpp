@@ -1,6 +1,9 @@
 #include "runtime/cli/TrainFlags.h"
 
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/program/program.pb.h"
+
+#include <fmt/core.h>
 
 namespace eve::runtime {
 namespace {
@@ -9,19 +12,28 @@ using enum Flag::Kind;
 using enum Flag::Memory;
 
 FlagGroup getDataFlags(const program::Program &program) {
-  return {"Data",
-          {{.name = "data",
-            .kind = Paths,
-            .help = "What to train on: text files, .bin files of uint16 tokens, or llm.c shards.",
-            .memory = Remembered,
-            .placeholder = "FILE..."},
-           getTokenizerFlag(program),
-           {.name = "data-order",
-            .kind = Choice,
-            .help = "Take rows at random offsets, or one after another.",
-            .defaultValue = "random",
-            .memory = Fixed,
-            .choices = {"random", "sequential"}}}};
+  return {
+      "Data",
+      {{.name = "data",
+        .kind = Paths,
+        .help = "What to train on: " + describeDataFiles(program),
+        .memory = Remembered,
+        .placeholder = "FILE..."},
+       getTokenizerFlag(program),
+       {.name = "data-order",
+        .kind = Choice,
+        .help = program.has_rows() ? "Shuffle the records for each epoch, or take them in order."
+                                   : "Take rows at random offsets, or one after another.",
+        .defaultValue = "random",
+        .memory = Fixed,
+        .choices = {"random", "sequential"}},
+       {.name = "epochs",
+        .kind = Number,
+        .help = "Make the run this many passes over the data long, unless --max-steps is given. 0 "
+                "leaves it to --max-steps.",
+        .defaultValue = fmt::format("{}", program.rows().epochs()),
+        .memory = Remembered,
+        .least = 0}}};
 }
 
 FlagGroup getValidationFlags() {

@@ -11,7 +11,8 @@ namespace eve::runtime {
 
 using program::Variable;
 
-/// Evaluation and generation do without gradients and the optimizer's state.
+/// Evaluation and generation do without gradients and the optimizer's state, and all but
+/// generation without caches.
 static std::vector<bool> findNeededVariables(const program::Program &program,
                                              std::span<const int> entries) {
   bool trains = std::ranges::any_of(
@@ -19,8 +20,9 @@ static std::vector<bool> findNeededVariables(const program::Program &program,
   std::vector<bool> isNeeded;
   for (const Variable &variable : program.variables())
     isNeeded.push_back(
-        trains || !variable.tensors().empty() ||
-        (variable.role() != Variable::GRADIENT && variable.role() != Variable::STATE));
+        variable.role() != Variable::CACHE &&
+        (trains || !variable.tensors().empty() ||
+         (variable.role() != Variable::GRADIENT && variable.role() != Variable::STATE)));
   for (int entry : entries)
     for (const program::Command &command : program.entries(entry).commands())
       for (const program::Address *address : getAddresses(command))

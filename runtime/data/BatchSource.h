@@ -15,6 +15,10 @@ struct Batch {
   std::vector<uint8_t> scored;
   /// Positions that are not padding.
   int64_t length = 0;
+  /// The same for each row.
+  std::vector<int32_t> lengths;
+  /// Whether it is for a model with `rows`, which is told the lengths.
+  bool isRagged = false;
 
   int64_t countScored() const { return std::ranges::count(scored, 1); }
 };

@@ -15,7 +15,6 @@ constexpr int64_t kShardHeaderBytes = 1024;
 constexpr int32_t kShard16 = 20240520;
 constexpr int32_t kShard32 = 20240801;
 constexpr int32_t kEvaluationShard = 20240522;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 std::string getExtension(const Path &path) { return toLowerCase(path.extension().string()); }
 
@@ -72,37 +71,6 @@ TokenFile inspectRawTokens(const Path &path, std::string_view head, int64_t size
                              "uint16 tokens. Write it with ids.astype('uint16').tofile(...)",
                              path.string()));
   return {path, 0, 2, size / 2};
-}
-
-/// What a file of this kind is, and how to get data out of it.
-std::string_view explainForeign(FileKind kind) {
-  switch (kind) {
-  case FileKind::Gzip:
-    return "is compressed. Unpack it with gunzip";
-  case FileKind::Zstd:
-    return "is compressed. Unpack it with unzstd";
-  case FileKind::Xz:
-    return "is compressed. Unpack it with unxz";
-  case FileKind::Bzip2:
-    return "is compressed. Unpack it with bunzip2";
-  case FileKind::Zip:
-    return "is a zip archive or an office document. Pass the plain text that it holds";
-  case FileKind::Parquet:
-    return "is a Parquet file, which this version cannot read. Write its text to a plain file";
-  case FileKind::Pdf:
-    return "is a PDF file. Extract its text, as pdftotext does";
-  case FileKind::Numpy:
-    return "is a NumPy file. Write its tokens with ids.astype('uint16').tofile('tokens.bin')";
-  case FileKind::Gguf:
-  case FileKind::Pickle:
-    return "holds a model, not data. Pass text, or a .bin file of uint16 tokens";
-  case FileKind::Utf16:
-    return "is UTF-16 text. Convert it with iconv -f UTF-16 -t UTF-8";
-  case FileKind::Utf32:
-    return "is UTF-32 text. Convert it with iconv -f UTF-32 -t UTF-8";
-  default:
-    return "";
-  }
 }
 
 /// Whether the first line is a whole JSON object, or the start of a long one.

@@ -4,65 +4,60 @@
 #include "runtime/support/Random.h"
 #include "runtime/support/Text.h"
 
-#include <charconv>
-#include <cmath>
-
 namespace eve::runtime {
 namespace {
 
-class WindowSource final : public BatchSource {
+int64_t countWindows(const CorpusRange &range, int64_t length) { return (range.size - 1) / length; }
+
+class WindowSource final : public Batcher {
 public:
   WindowSource(CorpusRange tokens, const WindowOptions &options)
-      : range(std::move(tokens)), options(options), windows((range.size - 1) / options.length),
-        window(options.length + 1) {}
-
-  bool next(Batch &batch) override {
-    int64_t first = rowsTaken + options.rank.index * options.rows;
-    int64_t rows = options.rows;
-    if (options.order == WindowOrder::OnePass) {
-      if (rowsTaken >= windows)
-        return false;
-      rows = std::clamp<int64_t>(windows - first, 0, rows);
-    }
-    int64_t positions = options.rows * options.length;
-    batch.tokens.assign(positions, 0);
-    batch.targets.assign(positions, 0);
-    batch.scored.assign(positions, 0);
-    batch.length = rows * options.length;
-    std::fill_n(batch.scored.begin(), batch.length, 1);
-    for (int64_t row = 0; row < rows; ++row) {
-      range.corpus->read(range.start + locate(first + row), window);
-      std::copy(window.begin(), window.end() - 1, &batch.tokens[row * options.length]);
-      std::copy(window.begin() + 1, window.end(), &batch.targets[row * options.length]);
-    }
-    rowsTaken += options.rank.count * options.rows;
-    return true;
-  }
-
-  std::string getPosition() const override { return std::to_string(rowsTaken); }
-
-  void seek(const std::string &position) override {
-    const char *end = position.data() + position.size();
-    auto [stop, error] = std::from_chars(position.data(), end, rowsTaken);
-    if (error != std::errc() || stop != end || rowsTaken < 0)
-      fail("the saved position '{}' is not one in {}. Resume with the data that the run had",
-           position, range.name);
-  }
+      : Batcher(options, countWindows(tokens, options.length), tokens.name),
+        range(std::move(tokens)), window(options.length + 1) {}
 
 private:
+  int32_t fill(const Row &row) override {
+    range.corpus->read(range.start + locate(row.number), window);
+    std::copy(window.begin(), window.end() - 1, row.tokens.begin());
+    std::copy(window.begin() + 1, window.end(), row.targets.begin());
+    std::ranges::fill(row.scored, 1);
+    return static_cast<int32_t>(options.length);
+  }
+
   int64_t locate(int64_t row) const {
     if (options.order != WindowOrder::Random)
-      return row % windows * options.length;
+      return row % rowsInPass * options.length;
     uint64_t offsets = range.size - options.length;
     return static_cast<int64_t>(drawBits(options.seed, RandomUse::Windows, row) % offsets);
   }
 
   CorpusRange range;
-  WindowOptions options;
-  int64_t windows;
-  /// By all ranks together.
-  int64_t rowsTaken = 0;
   std::vector<int32_t> window;
+};
+
+class TokenStream final : public Dataset {
+public:
+  explicit TokenStream(CorpusRange range) : range(std::move(range)) {}
+
+  Identity identify() override {
+    return {range.corpus->getSize(), range.corpus->takeFingerprint()};
+  }
+  std::string describeRun(int64_t steps, int64_t rows, int64_t length) const override {
+    return describePasses(steps, rows * length, range.size, "token", range.corpus->getName());
+  }
+  int64_t countRows(int64_t length) const override { return countWindows(range, length); }
+  std::unique_ptr<Dataset> splitOff(double share) override {
+    return createTokenStream(range.splitOff(share));
+  }
+  void keepFirst(int64_t targets, int64_t length) override {
+    range.size = std::min(range.size, std::max(targets, length) + 1);
+  }
+  std::unique_ptr<BatchSource> open(const WindowOptions &options) const override {
+    return createWindowSource(range, options);
+  }
+
+private:
+  CorpusRange range;
 };
 
 } // namespace
@@ -73,13 +68,8 @@ CorpusRange CorpusRange::getWhole(std::shared_ptr<Corpus> corpus) {
   return {std::move(corpus), 0, size, name};
 }
 
-CorpusRange CorpusRange::splitOff(double share) {
-  int64_t held = std::llround(static_cast<double>(size) * share);
-  size -= held;
-  CorpusRange tail{corpus, start + size, held,
-                   fmt::format("the part of {} that --val-split holds out", name)};
-  name = fmt::format("the part of {} that --val-split leaves", name);
-  return tail;
+std::unique_ptr<Dataset> createTokenStream(CorpusRange range) {
+  return std::make_unique<TokenStream>(std::move(range));
 }
 
 std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const WindowOptions &options) {

@@ -1,10 +1,8 @@
 // Cuts a corpus into rows of `length` tokens, each with the next `length` as its targets.
 #pragma once
 
-#include "runtime/data/BatchSource.h"
 #include "runtime/data/Corpus.h"
-
-#include <memory>
+#include "runtime/data/Dataset.h"
 
 namespace eve::runtime {
 
@@ -18,27 +16,11 @@ struct CorpusRange {
 
   static CorpusRange getWhole(std::shared_ptr<Corpus> corpus);
   /// Takes the last `share` of the tokens out of this range.
-  CorpusRange splitOff(double share);
+  CorpusRange splitOff(double share) { return takeTail(*this, share); }
 };
 
-enum class WindowOrder : uint8_t {
-  /// At uniform offsets, without end.
-  Random,
-  /// One after another, starting again at the end.
-  Sequential,
-  /// One after another. The last batch is filled with rows that are not scored.
-  OnePass,
-};
-
-struct WindowOptions {
-  int64_t rows = 1;
-  int64_t length = 1;
-  WindowOrder order = WindowOrder::Sequential;
-  int64_t seed = 0;
-  DataRank rank;
-};
-
-/// Refuses a range that is too short for one row.
+/// The random order takes rows at uniform offsets. Refuses a range that is too short for one row.
 std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const WindowOptions &options);
+std::unique_ptr<Dataset> createTokenStream(CorpusRange range);
 
 } // namespace eve::runtime

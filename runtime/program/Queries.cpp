@@ -153,6 +153,15 @@ bool hasEntry(const program::Program &program, std::string_view entry) {
   return findEntry(program, entry) != nullptr;
 }
 
+std::vector<std::string_view> addCopies(const program::Program &program,
+                                        std::span<const std::string_view> entries) {
+  std::vector<std::string_view> all;
+  for (const program::Entry &entry : program.entries())
+    if (std::ranges::count(entries, abi::entry::getOriginal(entry.name())) > 0)
+      all.emplace_back(entry.name());
+  return all;
+}
+
 bool hasLossScale(const program::Program &program) {
   return std::ranges::any_of(program.variables(), [](const Variable &variable) {
     return variable.name() == abi::variable::kScale;
@@ -186,10 +195,8 @@ MemoryUse getMemoryUse(const program::Program &program, std::span<const std::str
   int64_t arena = 0;
   int64_t workspace = 0;
   int64_t scratch = 0;
-  for (std::string_view name : entries) {
+  for (std::string_view name : addCopies(program, entries)) {
     const program::Entry *entry = findEntry(program, name);
-    if (!entry)
-      continue;
     arena = std::max(arena, entry->arena_bytes());
     for (const program::Command &command : entry->commands()) {
       if (!command.has_launch())

@@ -61,6 +61,9 @@ std::vector<std::string> getMetricNames(const program::Program &program);
 
 bool isForCuda(const program::Program &program);
 bool hasEntry(const program::Program &program, std::string_view entry);
+/// Those of `entries` that the program has, with their copies for shorter rows.
+std::vector<std::string_view> addCopies(const program::Program &program,
+                                        std::span<const std::string_view> entries);
 bool hasLossScale(const program::Program &program);
 /// Whether any of `entries` reads or writes `variable`.
 bool usesVariable(const program::Program &program, std::span<const std::string_view> entries,

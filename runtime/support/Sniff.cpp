@@ -39,6 +39,36 @@ FileKind sniff(std::string_view head) {
   return FileKind::Unknown;
 }
 
+std::string_view explainForeign(FileKind kind) {
+  switch (kind) {
+  case FileKind::Gzip:
+    return "is compressed. Unpack it with gunzip";
+  case FileKind::Zstd:
+    return "is compressed. Unpack it with unzstd";
+  case FileKind::Xz:
+    return "is compressed. Unpack it with unxz";
+  case FileKind::Bzip2:
+    return "is compressed. Unpack it with bunzip2";
+  case FileKind::Zip:
+    return "is a zip archive or an office document. Pass the plain text that it holds";
+  case FileKind::Parquet:
+    return "is a Parquet file, which this version cannot read. Write its text to a plain file";
+  case FileKind::Pdf:
+    return "is a PDF file. Extract its text, as pdftotext does";
+  case FileKind::Numpy:
+    return "is a NumPy file. Write its tokens with ids.astype('uint16').tofile('tokens.bin')";
+  case FileKind::Gguf:
+  case FileKind::Pickle:
+    return "holds a model, not data. Pass text, or a .bin file of uint16 tokens";
+  case FileKind::Utf16:
+    return "is UTF-16 text. Convert it with iconv -f UTF-16 -t UTF-8";
+  case FileKind::Utf32:
+    return "is UTF-32 text. Convert it with iconv -f UTF-32 -t UTF-8";
+  default:
+    return "";
+  }
+}
+
 void refusePlaceholder(const Path &path, FileKind kind) {
   if (kind == FileKind::LfsPointer)
     fail("{} is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`",

@@ -26,7 +26,12 @@ enum class FileKind : uint8_t {
 /// Enough for `sniff`.
 inline constexpr int64_t kHeadBytes = 4096;
 
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 FileKind sniff(std::string_view head);
+
+/// What a file of this kind is, and how to get data out of it. Empty if it may be text.
+std::string_view explainForeign(FileKind kind);
 
 /// Refuses what a failed download leaves in a file's place: a Git LFS pointer or a web page.
 void refusePlaceholder(const Path &path, FileKind kind);

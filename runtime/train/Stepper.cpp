@@ -20,6 +20,8 @@ void feedBatch(Device &device, const Batch &batch, int64_t scoredInAll) {
   device.write(kTokens, std::as_bytes(std::span(batch.tokens)), 0);
   device.write(kTargets, std::as_bytes(std::span(batch.targets)), 0);
   device.write(kWeights, std::as_bytes(std::span(weights)), 0);
+  if (batch.isRagged)
+    device.write(kLengths, std::as_bytes(std::span(batch.lengths)), 0);
   device.set<float>(kShare,
                     static_cast<double>(batch.countScored()) / static_cast<double>(scoredInAll));
 }
@@ -28,18 +30,23 @@ Stepper::Stepper(const program::Program &program, Device &device, BatchSource &d
                  int64_t microSteps, int64_t seed)
     : program(program), device(device), data(data), team(team), seed(seed),
       metricNames(getMetricNames(program)), canAbandon(!usesState(program, abi::entry::kMicroStep)),
-      scalesLoss(hasLossScale(program)), batches(microSteps) {}
+      scalesLoss(hasLossScale(program)), copies(program, abi::entry::kMicroStep),
+      batches(microSteps) {}
 
 void Stepper::prefetch() {
   if (fetched)
     return;
   Fetched &next = fetched.emplace();
+  next.votes.resize(batches.size() * copies.size());
   next.error = attempt([&] {
+    std::span votes = next.votes;
     for (Batch &batch : batches) {
       if (!data.next(batch))
         fail("the training data has ended");
       next.scored += batch.countScored();
       next.tokens += batch.length;
+      copies.vote(batch, votes);
+      votes = votes.subspan(copies.size());
     }
   });
 }
@@ -60,8 +67,11 @@ void Stepper::addUp(std::vector<double> &terms) {
   size_t count = terms.size();
   terms.push_back(static_cast<double>(fetched->scored));
   terms.push_back(static_cast<double>(fetched->tokens));
+  terms.insert(terms.end(), fetched->votes.begin(), fetched->votes.end());
   std::optional<Error> error = team.addUp(terms, fetched->error);
-  fetched = {std::llround(terms[count]), std::llround(terms[count + 1]), error, true};
+  std::span sums = std::span(terms).subspan(count);
+  fetched = {
+      std::llround(sums[0]), std::llround(sums[1]), {sums.begin() + 2, sums.end()}, error, true};
   terms.resize(count);
 }
 
@@ -75,6 +85,7 @@ void Stepper::readInto(PendingStep &pending, std::string_view variable, Store st
 std::optional<PendingStep> Stepper::start(int64_t step) {
   int64_t scored = fetched->scored;
   PendingStep pending{.step = step, .tokens = fetched->tokens, .dataPosition = data.getPosition()};
+  std::vector<double> allVotes = std::move(fetched->votes);
   fetched.reset();
   if (scored == 0)
     return pending;
@@ -83,6 +94,7 @@ std::optional<PendingStep> Stepper::start(int64_t step) {
   int64_t ranks = team.getPlace().getSize(kDataRanks);
   int64_t microBatch =
       (step - 1) * std::ssize(batches) * ranks + team.getPlace().getIndex(kDataRanks);
+  std::span votes = allVotes;
   for (const Batch &batch : batches) {
     if (canAbandon && team.getInterrupt())
       return std::nullopt;
@@ -90,7 +102,8 @@ std::optional<PendingStep> Stepper::start(int64_t step) {
     device.set(kKey, drawBits(seed, RandomUse::MicroStep, microBatch));
     microBatch += ranks;
     device.setLastMicroStep(&batch == &batches.back());
-    device.run(abi::entry::kMicroStep);
+    device.run(copies.elect(votes));
+    votes = votes.subspan(copies.size());
     readInto(pending, kLoss, [](StepResult &result, float part) { result.loss += part; });
     for (size_t index = 0; index < metricNames.size(); ++index)
       readInto(pending, std::string(kMetricPrefix) + metricNames[index],

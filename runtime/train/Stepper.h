@@ -6,6 +6,7 @@
 #include "runtime/program/Queries.h"
 #include "runtime/run/Record.h"
 #include "runtime/support/Stopwatch.h"
+#include "runtime/train/EntryCopies.h"
 
 #include <optional>
 
@@ -63,6 +64,8 @@ private:
     /// Of this rank until it is agreed, and then of all.
     int64_t scored = 0;
     int64_t tokens = 0;
+    /// For the copy of the entry that each micro-step runs.
+    std::vector<double> votes;
     std::optional<Error> error;
     bool isAgreed = false;
   };
@@ -82,6 +85,7 @@ private:
   /// False if micro-steps change more than gradients.
   bool canAbandon;
   bool scalesLoss;
+  EntryCopies copies;
   std::vector<Batch> batches;
   std::optional<Fetched> fetched;
   Stopwatch sinceFinish;

@@ -116,8 +116,8 @@ bool Trainer::validateIfDue() {
     return true;
   std::optional<Evaluation> evaluation;
   savingOnError([&] {
-    evaluation =
-        evaluate(device, *validation, team, [&](int64_t done) { view.showValidating(done); });
+    evaluation = evaluate(program, device, *validation, team,
+                          [&](int64_t done) { view.showValidating(done); });
   });
   if (!evaluation)
     return false;

@@ -9,6 +9,7 @@ eve_add_unit_test(RuntimeTests
   InferenceTest.cpp
   RecoveryTest.cpp
   ResumeTest.cpp
+  RowsTest.cpp
   SupportTest.cpp
   TrainTest.cpp
   WeightsTest.cpp

@@ -41,8 +41,11 @@ static void declareOption(Program &program, const Option &option) {
     variable.setHelp(option.help);
 }
 
-/// The shortest axis that tokens or targets index, or else that of the logits, or `vocab`.
+/// The axis of `rows`, or the shortest that tokens or targets index, or else that of the logits, or
+/// `vocab`.
 static int64_t findVocabSize(Program &program) {
+  if (program.rows)
+    return program.rows->symbol.getSize();
   std::optional<int64_t> shortest;
   program.module.walk([&](GatherOp gather) {
     auto load = gather.getIndices().getDefiningOp<LoadOp>();

@@ -35,6 +35,8 @@ Program::Program(mlir::ModuleOp module, const Source &source, ArrayRef<Define> d
   Axes tokens = findTokenAxes(evaluator, model);
   batch = tokens.front();
   pos = tokens.back();
+  if (evaluator.declarations.rows)
+    rows.emplace(evaluator.runRows());
 }
 
 EntryOp Program::beginEntry(StringRef name, Phase phase) {

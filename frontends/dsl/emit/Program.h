@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontends/dsl/evaluate/Evaluator.h"
+#include "frontends/dsl/evaluate/Rows.h"
 
 namespace eve::dsl {
 
@@ -31,6 +32,8 @@ struct Program {
   std::vector<Parameter *> optimizerState;
   /// The axes of the tokens.
   AxisAttr batch, pos;
+  /// Set if the model says how records become rows.
+  std::optional<Rows> rows;
 
 private:
   mlir::Operation *firstEntry = nullptr;
@@ -50,6 +53,9 @@ void emitPredict(Program &program, const Source &source, ArrayRef<Define> define
 
 /// Declares parameters, state and options, and describes the model in the module's attributes.
 void emitDeclarations(Program &program);
+
+/// Describes `rows` in the module's attributes, if the model has them.
+void emitRows(Program &program, const Training &training);
 
 /// Looks at what the entries read: parameters that cannot learn, and options that fp32 would
 /// change.

@@ -10,6 +10,10 @@ static Training runOnBatch(Program &program) {
   Emitter &emitter = program.emitter;
   Axes axes = {program.batch, program.pos};
   Tensor tokens = emitter.load(names::kTokens, emitter.i32, axes);
+  if (program.rows)
+    emitter.entry.isReal =
+        emitter.map(Function::Lt, {emitter.create<IotaOp>(program.pos),
+                                   emitter.load(names::kLengths, emitter.i32, program.batch)});
   return program.evaluator.runTraining(tokens, emitter.load(names::kTargets, emitter.i32, axes));
 }
 
@@ -78,6 +82,8 @@ Training emitSteps(Program &program) {
   program.declare(names::kTokens, Role::Input, emitter.i32, axes);
   program.declare(names::kTargets, Role::Input, emitter.i32, axes);
   program.declare(names::kWeights, Role::Input, emitter.f32, axes);
+  if (program.rows)
+    program.declare(names::kLengths, Role::Input, emitter.i32, program.batch);
   program.declare(names::kShare, Role::Input, emitter.f32);
   program.declare(names::kKey, Role::Input, emitter.i64);
   program.declare(names::kLoss, Role::Output, emitter.f32);

@@ -1,5 +1,7 @@
 #include "frontends/dsl/evaluate/Builtins.h"
 
+#include <cmath>
+
 namespace eve::dsl {
 
 Tensor Invocation::along(size_t index, AxesRef axes) const {
@@ -15,14 +17,25 @@ Tensor Invocation::floatsAlong(size_t index, AxesRef axes) const {
 template <Reduction reduction>
 static Value reduce(const Invocation &call) {
   Axes axes = toAxes(call.trace, call[1]);
-  Tensor input = call.floatsAlong(0, axes);
+  Tensor input = call.emitter.hidePadding(call.floatsAlong(0, axes), axes,
+                                          reduction == Reduction::Sum ? 0 : -INFINITY);
   return {axes.empty() ? input : call.emitter.create<ReduceOp>(reduction, input, axes)};
 }
 
 static Value mean(const Invocation &call) {
-  Tensor total = reduce<Reduction::Sum>(call).as<Tensor>();
-  double share = 1 / static_cast<double>(volume(toAxes(call.trace, call[1])));
-  return {call.emitter.map(Function::Mul, {total, call.emitter.constant(share)})};
+  Emitter &emitter = call.emitter;
+  Axes axes = toAxes(call.trace, call[1]);
+  Tensor input = call.floatsAlong(0, axes);
+  Tensor total = emitter.sum(emitter.hidePadding(input, axes, 0), axes);
+  if (emitter.meetsPadding(input, axes)) {
+    Axes tokens = intersect(axes, axesOf(emitter.entry.isReal));
+    Tensor real = emitter.sum(emitter.map(Function::ToFloat, emitter.entry.isReal), tokens);
+    total = emitter.map(Function::Div,
+                        {total, emitter.map(Function::Max, {real, emitter.constant(1)})});
+    axes = subtract(axes, tokens);
+  }
+  double share = 1 / static_cast<double>(volume(axes));
+  return {emitter.map(Function::Mul, {total, emitter.constant(share)})};
 }
 
 template <bool isMin>
@@ -34,13 +47,14 @@ static Value extreme(const Invocation &call) {
   auto flip = [&](Tensor tensor) {
     return isMin ? call.emitter.map(Function::Neg, tensor) : tensor;
   };
-  return {
-      flip(call.emitter.create<ReduceOp>(Reduction::Max, flip(call.floatsAlong(0, axes)), axes))};
+  Tensor input = call.emitter.hidePadding(flip(call.floatsAlong(0, axes)), axes, -INFINITY);
+  return {flip(call.emitter.create<ReduceOp>(Reduction::Max, input, axes))};
 }
 
 static Value dot(const Invocation &call) {
   Axes axes = toAxes(call.trace, call[2]);
-  Tensor left = call.floatsAlong(0, axes), right = call.floatsAlong(1, axes);
+  Tensor left = call.emitter.hidePadding(call.floatsAlong(0, axes), axes, 0);
+  Tensor right = call.emitter.hidePadding(call.floatsAlong(1, axes), axes, 0);
   return {Tensor(call.emitter.create<DotOp>(left, right, Tensor(), axes))};
 }
 

@@ -78,6 +78,17 @@ Tensor Emitter::random(Distribution distribution, AxesRef axes) {
   return create<RandomOp>(distribution, key, stream, unite(ambient, axes), mlir::ValueRange());
 }
 
+bool Emitter::meetsPadding(Tensor input, AxesRef axes) const {
+  return entry.isReal && hasAny(axes, axesOf(entry.isReal)) &&
+         hasAll(axesOf(input), axesOf(entry.isReal));
+}
+
+Tensor Emitter::hidePadding(Tensor input, AxesRef axes, double filler) {
+  if (!meetsPadding(input, axes))
+    return input;
+  return map(Function::Select, {entry.isReal, input, constant(filler)});
+}
+
 AxisAttr Emitter::merge(AxesRef group) {
   if (group.size() == 1)
     return group.front();

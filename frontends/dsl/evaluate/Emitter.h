@@ -8,6 +8,8 @@
 
 namespace eve::dsl {
 
+class Rows;
+
 /// What the ops being emitted are for.
 enum class Phase : uint8_t { Declaring, Starting, Training, Evaluating, Updating };
 
@@ -30,6 +32,8 @@ struct EntryState {
   mlir::IRMapping copies = {};
   /// The number of random draws by each member.
   llvm::StringMap<uint64_t> draws = {};
+  /// On the axes of the tokens, and false for padding. Null unless rows differ in length.
+  Tensor isReal = {};
 };
 
 class Emitter {
@@ -64,6 +68,11 @@ public:
   /// Repeats `input` along those of `axes` that it lacks.
   Tensor broadcast(Tensor input, AxesRef axes);
   Tensor random(Distribution distribution, AxesRef axes);
+
+  /// Whether reducing `input` along `axes` would mix padding with tokens.
+  bool meetsPadding(Tensor input, AxesRef axes) const;
+  /// `input`, with `filler` for any padding that reducing it along `axes` would meet.
+  Tensor hidePadding(Tensor input, AxesRef axes, double filler);
 
   /// The one axis that stands for a group in an op that takes no groups.
   AxisAttr merge(AxesRef group);
@@ -101,6 +110,8 @@ public:
   Axes drawnAxes;
   /// Whether the code at hand runs within `precise(...)`.
   bool isPrecise = false;
+  /// Set while the `rows` block runs.
+  Rows *rows = nullptr;
   /// The parts of each axis that was declared with `++`.
   llvm::DenseMap<AxisAttr, std::vector<Axes>> partsOf;
 

@@ -24,12 +24,15 @@ struct Declarations {
   const stmt::Train *train = nullptr;
   Span trainKeyword;
   Scope *trainScope = nullptr;
+  /// Null if the data is one stream of tokens.
+  const stmt::Rows *rows = nullptr;
+  Scope *rowsScope = nullptr;
 };
 
 /// What one run of the `train` block gives.
 struct Training {
   Operand loss;
-  /// Those of `optimizer`, `schedule` and `warmup` that it sets.
+  /// Those of `optimizer`, `schedule`, `warmup` and `epochs` that it sets.
   llvm::StringMap<Operand> settings;
 };
 
@@ -40,6 +43,8 @@ public:
 
   /// Runs the file that holds the `train` block, or imports it, and makes the model that it names.
   Instance &loadModel(const Source &source);
+  /// Runs the `rows` block, which the model must have, before any entry begins.
+  Rows runRows();
   /// Runs the `train` block in the current entry.
   Training runTraining(Tensor tokens, Tensor targets);
 
@@ -141,6 +146,11 @@ private:
   Scope &importLibrary(StringRef name);
   Value settleConst(Span name, Value value);
   void setDefault(Option &option, Span name, const Operand &initial);
+
+  // RowsBlock.cpp
+  void run(const stmt::Rows &node, Span span, Scope &scope);
+  void run(const stmt::Require &node, Span span, Scope &scope);
+  void run(const stmt::Pieces &node, Span span, Scope &scope);
 
   // Train.cpp
   void run(const stmt::Train &node, Span span, Scope &scope);

@@ -2,6 +2,7 @@
 #include "frontends/dsl/Library.h"
 #include "frontends/dsl/evaluate/Builtins.h"
 #include "frontends/dsl/evaluate/Evaluator.h"
+#include "frontends/dsl/evaluate/Rows.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
@@ -16,7 +17,7 @@ Scope &Evaluator::makeScope(Place place, Scope *parent, StringRef owner) {
 
 void Evaluator::declareBuiltins(Scope &scope) {
   for (const Builtin &builtin :
-       llvm::concat<const Builtin>(getElementBuiltins(), getAxisBuiltins()))
+       llvm::concat<const Builtin>(getElementBuiltins(), getAxisBuiltins(), getRowBuiltins()))
     scope.bindings[builtin.name].value = {&builtin};
   scope.bindings["inf"].value = {Real{INFINITY}};
   scope.bindings["vectors"].value = {Selector::vectors()};

@@ -62,7 +62,8 @@ bool Evaluator::assignSetting(const stmt::Assign &node, Scope &scope) {
   Span target = node.target->span;
   StringRef name = target.text();
   Option *option = declarations.options.lookup(name);
-  if (!option && name != "optimizer" && name != "schedule" && name != "warmup")
+  if (!option && name != "optimizer" && name != "schedule" && name != "warmup" &&
+      (name != "epochs" || !declarations.rows))
     return false;
   if (node.op)
     trace.fail(node.symbol, "a setting is given with '='");

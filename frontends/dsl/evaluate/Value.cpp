@@ -102,6 +102,7 @@ struct Describer {
   std::string operator()(Range) const { return "a range"; }
   std::string operator()(const Arrow &) const { return "an arrow between axes"; }
   std::string operator()(const Joined &) const { return "axes joined by '++'"; }
+  std::string operator()(Field) const { return "a field of a record"; }
   std::string operator()(const Selector &) const { return "a selector"; }
   std::string operator()(Tensor tensor) const { return "a tensor on " + describe(axesOf(tensor)); }
   std::string operator()(Option *option) const { return "the option " + quote(option->name); }

@@ -59,6 +59,11 @@ struct Joined {
   std::vector<Axes> parts;
 };
 
+/// `ids("name")` or `text("name")`, by its place among the fields that `rows` reads.
+struct Field {
+  int64_t index;
+};
+
 /// A function, a method or a module, with the scope that it was defined in.
 struct Closure {
   const stmt::Definition *definition;
@@ -73,7 +78,7 @@ struct Choice {
 };
 
 struct Value {
-  std::variant<None, bool, int64_t, Real, std::string, AxisAttr, Tuple, Range, Arrow, Joined,
+  std::variant<None, bool, int64_t, Real, std::string, AxisAttr, Tuple, Range, Arrow, Joined, Field,
                Selector, Tensor, Option *, Parameter *, Instance *, Stack *, Closure,
                const Builtin *, const Recipe *>
       data;

@@ -13,7 +13,7 @@ using ExprPtr = std::unique_ptr<Expr>;
 using Block = std::vector<Stmt>;
 
 /// The kinds of block, which differ in the statements that they take.
-enum class Place : uint8_t { File, Module, Function, Train };
+enum class Place : uint8_t { File, Module, Function, Rows, Train };
 
 // clang-format off
 enum class Operator : uint8_t {
@@ -199,6 +199,22 @@ struct Train {
   Block body;
 };
 
+struct Rows {
+  ExprPtr axis;
+  Block body;
+};
+
+struct Require {
+  ExprPtr condition;
+};
+
+/// `scored axis: a, b if condition`.
+struct Pieces {
+  bool areScored;
+  Span axis;
+  ExprPtr contents, condition;
+};
+
 struct Optimize {
   ExprPtr selector, optimizer;
 };
@@ -216,7 +232,8 @@ struct Stmt {
   Span span;
   std::variant<stmt::Import, stmt::Const, stmt::Option, stmt::Axis, stmt::Definition, stmt::Tensors,
                stmt::Assign, stmt::Tally, stmt::If, stmt::For, stmt::Check, stmt::Return, stmt::Run,
-               stmt::Train, stmt::Optimize, stmt::Shard, Unsupported>
+               stmt::Train, stmt::Rows, stmt::Require, stmt::Pieces, stmt::Optimize, stmt::Shard,
+               Unsupported>
       node;
 };
 

@@ -46,30 +46,31 @@ private:
     constexpr llvm::StringLiteral kTop = "at the top of a file", kModule = "in a module";
     constexpr llvm::StringLiteral kCode = "in a function, a method or 'train'";
     static const auto keywords = std::to_array<Keyword>({
-        {"axis", &Parser::parseAxes, {File, Module, Function, Train}},
-        {"check", &Parser::parseCheck, {File, Module, Function, Train}},
-        {"const", &Parser::parseConsts, {File, Module, Function, Train}},
-        {"fn", &Parser::parseFunction, {File, Module, Function, Train}},
-        {"for", &Parser::parseFor, {File, Module, Function, Train}},
-        {"if", &Parser::parseIf, {File, Module, Function, Train}},
+        {"axis", &Parser::parseAxes, {File, Module, Function, Rows, Train}},
+        {"check", &Parser::parseCheck, {File, Module, Function, Rows, Train}},
+        {"const", &Parser::parseConsts, {File, Module, Function, Rows, Train}},
+        {"fn", &Parser::parseFunction, {File, Module, Function, Rows, Train}},
+        {"for", &Parser::parseFor, {File, Module, Function, Rows, Train}},
+        {"if", &Parser::parseIf, {File, Module, Function, Rows, Train}},
         {"import", &Parser::parseImports, {File}, kTop},
         {"model", &Parser::parseModule, {File}, kTop},
         {"module", &Parser::parseModule, {File}, kTop},
         {"optimize", &Parser::parseOptimize, {File}, kTop},
         {"option", &Parser::parseOptions, {File}, kTop},
+        {"rows", &Parser::parseRows, {File}, kTop},
         {"shard", &Parser::parseShard, {File}, kTop},
         {"train", &Parser::parseTrain, {File}, kTop},
         {"buffer", &Parser::parseTensors, {Module}, kModule},
         {"param", &Parser::parseTensors, {Module}, kModule},
         {"loss", &Parser::parseTally, {Function, Train}, kCode},
         {"metric", &Parser::parseTally, {Function, Train}, kCode},
+        {"require", &Parser::parseRequire, {Rows}, "in 'rows'"},
         {"return", &Parser::parseReturn, {Function}, "in a function or a method"},
         {"freeze", &Parser::parseUnsupported, {File}, kTop},
         {"ignore", &Parser::parseUnsupported, {File}, kTop},
         {"init", &Parser::parseUnsupported, {File}, kTop},
         {"load", &Parser::parseUnsupported, {File}, kTop},
         {"merge", &Parser::parseUnsupported, {Module}, kModule},
-        {"rows", &Parser::parseUnsupported, {File}, kTop},
         {"wrap", &Parser::parseUnsupported, {File}, kTop},
     });
     return keywords;
@@ -111,14 +112,17 @@ private:
     if (peek().is("if") || peek().is("for") || peek().is("return"))
       return false;
     if (peek(1).is("("))
-      return place != Place::File && !peek().is("check");
+      return place != Place::File && !peek().is("check") &&
+             (place != Place::Rows || !peek().is("require"));
     return peek(1).kind == Token::Kind::Symbol && !peek(1).is("{") && !peek(1).is("-");
   }
 
   void parseStatement() {
     const Keyword *keyword =
         llvm::find_if(getKeywords(), [&](const Keyword &each) { return peek().is(each.spelling); });
-    if (keyword != getKeywords().end() && !startsWithName()) {
+    if (place == Place::Rows && peek(peek().is("scored") && !peek(1).is(":") ? 2 : 1).is(":")) {
+      parsePieces();
+    } else if (keyword != getKeywords().end() && !startsWithName()) {
       if (!llvm::is_contained(keyword->places, place))
         fail(opener, quote(opener.text()) + " belongs " + keyword->home.str());
       take();
@@ -315,6 +319,19 @@ private:
   }
 
   void parseTrain() { add(stmt::Train{parseExpression(), parseBlock(Place::Train)}); }
+
+  void parseRows() { add(stmt::Rows{parseExpression(), parseBlock(Place::Rows)}); }
+
+  void parseRequire() { add(stmt::Require{parseExpression()}); }
+
+  void parsePieces() {
+    stmt::Pieces pieces{!peek(1).is(":") && accept("scored"), expectName()};
+    expect(":");
+    pieces.contents = parseExpressions();
+    if (!peek().startsLine && accept("if"))
+      pieces.condition = parseExpression();
+    add(std::move(pieces));
+  }
 
   void parseOptimize() {
     ExprPtr selector = parseExpressions();

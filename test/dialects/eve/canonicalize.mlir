@@ -99,3 +99,20 @@ eve.entry @logits_of_one_position {
   %1 = eve.gather %0[pos=3 at %position] : (!pos_vocab, !i32) -> !vocab
   eve.store %1 to @logits : !vocab
 }
+
+// CHECK-LABEL: @joined_tables
+// CHECK-NOT:   eve.concat
+// CHECK-DAG:   %[[FIRST:.*]] = eve.gather %x[pos=3 at %position]
+// CHECK-DAG:   %[[MOVED:.*]] = eve.map sub %position, %[[THREE:.*]] :
+// CHECK-DAG:   %[[SECOND:.*]] = eve.gather %y[pos=3 at %[[MOVED]]]
+// CHECK-DAG:   %[[IS_FIRST:.*]] = eve.map lt %position, %[[THREE]] :
+// CHECK:       eve.map select %[[IS_FIRST]], %[[FIRST]], %[[SECOND]]
+eve.entry @joined_tables {
+  %x = eve.load @x : !embd_pos
+  %y = eve.load @y : !embd_pos
+  %position = eve.load @position : !i32
+  %0 = eve.concat %x, %y [pos=3, pos=3] -> both=6
+      : (!embd_pos, !embd_pos) -> !eve.tensor<f32[both=6, embd=4]>
+  %1 = eve.gather %0[both=6 at %position] : (!eve.tensor<f32[both=6, embd=4]>, !i32) -> !embd
+  eve.store %1 to @v : !embd
+}

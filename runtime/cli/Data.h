@@ -1,0 +1,30 @@
+// From flags to a tokenizer and data.
+#pragma once
+
+#include "runtime/cli/Command.h"
+#include "runtime/data/Dataset.h"
+#include "runtime/data/RowFormat.h"
+
+namespace eve::runtime {
+
+/// Null if there is none.
+std::unique_ptr<Tokenizer> openTokenizer(const Invocation &call);
+/// The model must have `rows`.
+RowFormat getRowFormat(const Invocation &call);
+
+/// What the flag `key` names.
+std::unique_ptr<Dataset> openDataset(const Invocation &call, std::string_view key);
+/// Fails unless the flag `key` gave all ranks the same data.
+Dataset::Identity agreeOnData(Invocation &call, std::string_view key, Dataset &data);
+DataRank getDataRank(const Invocation &call);
+/// This rank's batches, without end, in the order of --data-order.
+std::unique_ptr<BatchSource> openTraining(const Invocation &call, const Dataset &data);
+/// This rank's part of one pass over `data`, or over as much of it as --val-tokens allows.
+std::unique_ptr<BatchSource> openValidation(const Invocation &call, Dataset &data);
+
+/// By all ranks together.
+int64_t countRowsInStep(const Invocation &call);
+/// Sets --max-steps from --epochs, unless it was given itself.
+void settleSteps(Invocation &call, const Dataset &data);
+
+} // namespace eve::runtime

@@ -1,0 +1,43 @@
+#include "runtime/data/Batcher.h"
+
+#include "runtime/support/Error.h"
+
+#include <charconv>
+
+namespace eve::runtime {
+
+bool Batcher::next(Batch &batch) {
+  int64_t first = rowsTaken + options.rank.index * options.rows;
+  int64_t rows = options.rows;
+  if (options.order == WindowOrder::OnePass) {
+    if (rowsTaken >= rowsInPass)
+      return false;
+    rows = std::clamp<int64_t>(rowsInPass - first, 0, rows);
+  }
+  int64_t positions = options.rows * options.length;
+  batch.tokens.assign(positions, 0);
+  batch.targets.assign(positions, 0);
+  batch.scored.assign(positions, 0);
+  batch.lengths.assign(options.rows, 0);
+  batch.length = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    auto cut = [&](auto &all) {
+      return std::span(all).subspan(row * options.length, options.length);
+    };
+    batch.lengths[row] =
+        fill({first + row, first, cut(batch.tokens), cut(batch.targets), cut(batch.scored)});
+    batch.length += batch.lengths[row];
+  }
+  rowsTaken += options.rank.count * options.rows;
+  return true;
+}
+
+void Batcher::seek(const std::string &position) {
+  const char *end = position.data() + position.size();
+  auto [stop, error] = std::from_chars(position.data(), end, rowsTaken);
+  if (error != std::errc() || stop != end || rowsTaken < 0)
+    fail("the saved position '{}' is not one in {}. Resume with the data that the run had",
+         position, name);
+}
+
+} // namespace eve::runtime

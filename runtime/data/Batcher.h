@@ -1,0 +1,61 @@
+// Deals numbered rows out to micro-batches and data ranks.
+#pragma once
+
+#include "runtime/data/BatchSource.h"
+
+#include <span>
+
+namespace eve::runtime {
+
+enum class WindowOrder : uint8_t {
+  /// Without end.
+  Random,
+  /// One after another, starting again at the end.
+  Sequential,
+  /// One after another. The last batch is filled with rows that are not scored.
+  OnePass,
+};
+
+struct WindowOptions {
+  int64_t rows = 1;
+  int64_t length = 1;
+  WindowOrder order = WindowOrder::Sequential;
+  int64_t seed = 0;
+  DataRank rank;
+};
+
+/// What a row holds depends on its number alone. So the order is the same for any number of ranks,
+/// and a position is one number.
+class Batcher : public BatchSource {
+public:
+  bool next(Batch &batch) override;
+  std::string getPosition() const final { return std::to_string(rowsTaken); }
+  void seek(const std::string &position) final;
+
+protected:
+  /// One row of a batch, which starts as padding.
+  struct Row {
+    int64_t number;
+    /// That of the first row of its batch.
+    int64_t firstNumber;
+    std::span<int32_t> tokens, targets;
+    std::span<uint8_t> scored;
+  };
+
+  /// `name` is for messages.
+  Batcher(const WindowOptions &options, int64_t rowsInPass, std::string name)
+      : options(options), rowsInPass(rowsInPass), name(std::move(name)) {}
+
+  /// Returns the number of positions that are not padding.
+  virtual int32_t fill(const Row &row) = 0;
+
+  const WindowOptions options;
+  const int64_t rowsInPass;
+
+private:
+  std::string name;
+  /// By all ranks together.
+  int64_t rowsTaken = 0;
+};
+
+} // namespace eve::runtime

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "runtime/data/Batcher.h"
+
+#include <cmath>
+#include <memory>
+
+namespace eve::runtime {
+
+/// What --data or --val-data names, or a part of it: a stream of tokens, or records.
+class Dataset {
+public:
+  /// What tells a resumed run that its data has changed.
+  struct Identity {
+    int64_t tokens = 0;
+    std::string fingerprint;
+  };
+
+  virtual ~Dataset() = default;
+
+  /// Of all that its files hold. Taking it also finds bad ids before training starts.
+  virtual Identity identify() = 0;
+  /// Lines that tell of records that are skipped or cut.
+  virtual std::vector<std::string> describeLosses() const { return {}; }
+  /// "2,000 steps of ...: 3.00 passes over ...", where a step takes `rows` of `length`.
+  virtual std::string describeRun(int64_t steps, int64_t rows, int64_t length) const = 0;
+  /// Of one pass.
+  virtual int64_t countRows(int64_t length) const = 0;
+
+  /// Takes the last `share` out.
+  virtual std::unique_ptr<Dataset> splitOff(double share) = 0;
+  /// Keeps only the first rows of `length`, which have about so many `targets`.
+  virtual void keepFirst(int64_t targets, int64_t length) = 0;
+  /// Refuses data that has nothing to score.
+  virtual std::unique_ptr<BatchSource> open(const WindowOptions &options) const = 0;
+};
+
+/// What `describeRun` says of data that has `size` of some `unit`, such as "token".
+std::string describePasses(int64_t steps, int64_t perStep, int64_t size, std::string_view unit,
+                           std::string_view name);
+
+/// Takes the last `share` out of `range`, which has a `start`, a `size` and a `name`.
+template <typename Range>
+Range takeTail(Range &range, double share) {
+  Range tail = range;
+  tail.size = std::llround(static_cast<double>(range.size) * share);
+  range.size -= tail.size;
+  tail.start += range.size;
+  tail.name = "the part of " + tail.name + " that --val-split holds out";
+  range.name = "the part of " + range.name + " that --val-split leaves";
+  return tail;
+}
+
+} // namespace eve::runtime

@@ -1,0 +1,191 @@
+#include "runtime/data/Rows.h"
+
+#include "runtime/data/JsonLines.h"
+#include "runtime/program/program.pb.h"
+#include "runtime/support/Checksum.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Random.h"
+#include "runtime/support/Text.h"
+
+#include <bit>
+
+namespace eve::runtime {
+namespace {
+
+using Elements = std::vector<RowFormat::Element>;
+
+/// The last element is only a target.
+int64_t countPositions(const Elements &elements) {
+  return std::max<int64_t>(std::ssize(elements) - 1, 0);
+}
+
+int64_t countTargets(const Elements &elements, int64_t length) {
+  int64_t targets = 0;
+  for (int64_t position = 0; position < std::min(countPositions(elements), length); ++position)
+    targets += elements[position + 1].target != RowFormat::kNotScored ? 1 : 0;
+  return targets;
+}
+
+/// Where the permutation of `size` things that `key` picks puts `index`. It is a Feistel network,
+/// which needs no table, repeated until it lands inside.
+int64_t permute(uint64_t index, uint64_t size, uint64_t key) {
+  constexpr int kRounds = 12;
+  int half = std::max(2, static_cast<int>(std::bit_width(size - 1) + 1) / 2);
+  uint64_t mask = (uint64_t{1} << half) - 1;
+  do {
+    for (int round = 0; round < kRounds; ++round) {
+      uint64_t left = index >> half, right = index & mask;
+      index = right << half | ((left ^ mixBits(mixBits(key + round) + right)) & mask);
+    }
+  } while (index >= size);
+  return static_cast<int64_t>(index);
+}
+
+/// The records that pass the filters.
+struct Index {
+  Index(std::span<const std::string> sources, RowFormat rowFormat, int64_t length)
+      : lines(sources), format(std::move(rowFormat)) {
+    const auto &filters = format.getRows().filters();
+    std::vector<int64_t> skipped(filters.size());
+    int64_t records = 0, cut = 0;
+    Checksum checksum;
+    lines.forEach([&](std::string_view text, const JsonLines::Address &address) {
+      ++records;
+      RowFormat::Fields fields = format.parse(text);
+      if (std::optional<int> filter = format.findFailedFilter(fields)) {
+        ++skipped[*filter];
+        return;
+      }
+      addresses.push_back(address);
+      for (const std::vector<int32_t> &ids : fields) {
+        auto count = static_cast<int64_t>(ids.size());
+        checksum.add(std::as_bytes(std::span(&count, 1)));
+        checksum.add(std::as_bytes(std::span(ids)));
+        identity.tokens += count;
+      }
+      cut += countPositions(format.layOut(fields)) > length ? 1 : 0;
+    });
+    identity.fingerprint = checksum.finish();
+
+    std::string all = fmt::format("the {} of {}", formatCount(records, "record"), lines.getName());
+    for (int filter = 0; filter < filters.size(); ++filter)
+      if (skipped[filter] > 0)
+        losses.push_back(fmt::format("Skipping {} of {}, for {}", formatCount(skipped[filter]), all,
+                                     filters[filter].source()));
+    if (records == 0)
+      fail("{} is empty: 0 records. Pass a file that holds the data", lines.getName());
+    if (addresses.empty())
+      fail("no record passes the model's filters. Loosen them, or check the data:\n  {}",
+           fmt::join(losses, "\n  "));
+    if (cut > 0)
+      losses.push_back(fmt::format("Cutting {} of {} to the block size of {}", formatCount(cut),
+                                   all, formatCount(length)));
+  }
+
+  Elements read(int64_t row, const RowFormat::Draw &draw = nullptr) {
+    std::string text = lines.read(addresses[row]);
+    return withContext(lines.getPath(addresses[row]).string() + " has changed since it was checked",
+                       [&] { return format.layOut(format.parse(text), draw); });
+  }
+
+  JsonLines lines;
+  RowFormat format;
+  std::vector<JsonLines::Address> addresses;
+  Dataset::Identity identity;
+  std::vector<std::string> losses;
+};
+
+/// Rows `start` up to `start + size` of an index.
+struct RowRange {
+  std::shared_ptr<Index> index;
+  int64_t start, size;
+  std::string name;
+};
+
+class RowSource final : public Batcher {
+public:
+  RowSource(const RowRange &range, const WindowOptions &options)
+      : Batcher(options, range.size, range.name), range(range) {}
+
+  bool next(Batch &batch) override {
+    batch.isRagged = true;
+    return Batcher::next(batch);
+  }
+
+private:
+  int32_t fill(const Row &row) override {
+    int64_t place = row.number % rowsInPass, epoch = row.number / rowsInPass;
+    RowFormat::Draw draw;
+    if (options.order == WindowOrder::Random) {
+      place = permute(place, rowsInPass, drawBits(options.seed, RandomUse::Shuffling, epoch));
+      draw = [&](int64_t chance) {
+        uint64_t key = drawBits(options.seed, RandomUse::Chances, row.firstNumber);
+        return drawUniform(static_cast<int64_t>(key), RandomUse::Chances, chance);
+      };
+    }
+    Elements elements = range.index->read(range.start + place, draw);
+    int64_t length = std::min(countPositions(elements), options.length);
+    for (int64_t position = 0; position < length; ++position) {
+      int32_t target = elements[position + 1].target;
+      row.tokens[position] = elements[position].token;
+      row.targets[position] = std::max(target, 0);
+      row.scored[position] = target != RowFormat::kNotScored ? 1 : 0;
+    }
+    return static_cast<int32_t>(length);
+  }
+
+  RowRange range;
+};
+
+class RowSet final : public Dataset {
+public:
+  explicit RowSet(RowRange range) : range(std::move(range)) {}
+
+  Identity identify() override { return range.index->identity; }
+  std::vector<std::string> describeLosses() const override { return range.index->losses; }
+  int64_t countRows(int64_t) const override { return range.size; }
+
+  std::string describeRun(int64_t steps, int64_t rows, int64_t) const override {
+    return describePasses(steps, rows, range.size, "row", range.index->lines.getName());
+  }
+
+  std::unique_ptr<Dataset> splitOff(double share) override {
+    return std::make_unique<RowSet>(takeTail(range, share));
+  }
+
+  void keepFirst(int64_t targets, int64_t length) override {
+    range.size = std::min(range.size, findRowsWith(targets, length));
+  }
+
+  std::unique_ptr<BatchSource> open(const WindowOptions &options) const override {
+    if (range.size == 0)
+      fail("{} has no rows. Use more data, or another share", range.name);
+    if (findRowsWith(1, options.length) > range.size)
+      fail("{} has no scored token within the block size of {}. Check the data, or compile the "
+           "model with a larger block size",
+           range.name, formatCount(options.length));
+    return std::make_unique<RowSource>(range, options);
+  }
+
+private:
+  /// How many of the first rows it takes to have `targets`; more than there are if all do not.
+  int64_t findRowsWith(int64_t targets, int64_t length) const {
+    int64_t rows = 0;
+    for (; targets > 0 && rows < range.size; ++rows)
+      targets -= countTargets(range.index->read(range.start + rows), length);
+    return targets > 0 ? rows + 1 : rows;
+  }
+
+  RowRange range;
+};
+
+} // namespace
+
+std::unique_ptr<Dataset> openRows(std::span<const std::string> sources, RowFormat format,
+                                  int64_t length) {
+  auto index = std::make_shared<Index>(sources, std::move(format), length);
+  return std::make_unique<RowSet>(
+      RowRange{index, 0, std::ssize(index->addresses), index->lines.getName()});
+}
+
+} // namespace eve::runtime
