@@ -1,6 +1,7 @@
 add_subdirectory(analysis)
 add_subdirectory(interpreter)
 add_subdirectory(passes)
+add_subdirectory(sequence)
 add_subdirectory(sharding)
 add_subdirectory(selftest)
 add_subdirectory(codegen)

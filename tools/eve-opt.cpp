@@ -2,6 +2,7 @@
 #include "compiler/cuda/Passes.h"
 #include "compiler/driver/Pipeline.h"
 #include "compiler/passes/Passes.h"
+#include "compiler/sequence/Passes.h"
 #include "compiler/sharding/Passes.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -12,6 +13,7 @@ int main(int argc, char **argv) {
   eve::registerDialects(registry);
   mlir::registerTransformsPasses();
   eve::registerEvePasses();
+  eve::sequence::registerSequencePasses();
   eve::sharding::registerShardingPasses();
   eve::cpu::registerCpuPasses();
   eve::cuda::registerCudaPasses();

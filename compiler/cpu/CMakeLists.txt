@@ -2,6 +2,7 @@ eve_tablegen(EveCpuPassesIncGen Passes.td Passes.h.inc "-gen-pass-decls -name Cp
 
 eve_add_mlir_library(EveCpu
   AttentionKernels.cpp
+  CachedAttentionKernel.cpp
   DotKernels.cpp
   Gemm.cpp
   GenerateKernels.cpp

@@ -13,6 +13,7 @@ void buildKernel(KernelBuilder &kernel, GroupedOuterOp op);
 
 void buildKernel(KernelBuilder &kernel, AttentionOp op);
 void buildKernel(KernelBuilder &kernel, AttentionGradOp op);
+void buildKernel(KernelBuilder &kernel, CachedAttentionOp op);
 
 void buildKernel(KernelBuilder &kernel, ScatterAddOp op);
 void buildKernel(KernelBuilder &kernel, LargestOp op);

@@ -4,6 +4,7 @@ eve_add_mlir_library(EveCudaCodegen
   Arguments.cpp
   AttentionKernels.cpp
   BatchLaunches.cpp
+  CachedAttentionKernel.cpp
   DotKernels.cpp
   GenerateKernels.cpp
   IndexKernels.cpp

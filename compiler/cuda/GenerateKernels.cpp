@@ -56,8 +56,8 @@ static LogicalResult generate(plan::KernelOp kernel, const Arguments &arguments,
   }
   KernelBuilder builder(kernel, arguments, shared);
   return TypeSwitch<Operation *, LogicalResult>(kernel.getComputation())
-      .Case<FusionOp, AttentionOp, AttentionGradOp, DotOp, GroupedDotOp, GroupedOuterOp,
-            ScatterAddOp, LargestOp, RouteOp>([&](auto op) {
+      .Case<FusionOp, AttentionOp, AttentionGradOp, CachedAttentionOp, DotOp, GroupedDotOp,
+            GroupedOuterOp, ScatterAddOp, LargestOp, RouteOp>([&](auto op) {
         buildKernel(builder, op);
         return verifyLimits(kernel);
       })

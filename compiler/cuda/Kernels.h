@@ -9,6 +9,7 @@ void buildKernel(KernelBuilder &kernel, FusionOp op);
 
 void buildKernel(KernelBuilder &kernel, AttentionOp op);
 void buildKernel(KernelBuilder &kernel, AttentionGradOp op);
+void buildKernel(KernelBuilder &kernel, CachedAttentionOp op);
 
 void buildKernel(KernelBuilder &kernel, DotOp op);
 void buildKernel(KernelBuilder &kernel, GroupedDotOp op);

@@ -3,7 +3,7 @@ eve_add_mlir_library(EvePipeline
   Pipeline.cpp
   ProgramBuilder.cpp
   RowsBuilder.cpp
-  LINK EveCpu EveCudaCodegen EvePasses EveProgram EveSharding)
+  LINK EveCpu EveCudaCodegen EvePasses EveProgram EveSequence EveSharding)
 
 eve_add_mlir_library(EveDriver
   CommandLine.cpp

@@ -57,6 +57,12 @@ struct AttentionRows {
                      spec.getCausal() ? row + 1 : std::min(start + length, row + window));
   }
   double score(int64_t row, int64_t keyRow) const { return scale * inner(query(row), key(keyRow)); }
+  double getLogsumexp(int64_t row) const {
+    Elements scores;
+    for (int64_t seen : getVisibleRows(row))
+      scores.push_back(score(row, seen));
+    return reduce(Reduction::LogSumExp, scores);
+  }
   /// A query whose scores are all -inf attends to nothing.
   double probability(int64_t row, int64_t keyRow, double logsumexp) const {
     return std::isinf(logsumexp) && logsumexp < 0 ? 0 : std::exp(score(row, keyRow) - logsumexp);
@@ -239,7 +245,7 @@ struct Evaluator {
 
   AttentionRows readAttention(auto op) const {
     AttentionAttr spec = op.getSpec();
-    Axes rows = join({subtract(axesOf(op.getLogsumexp()), spec.getPos()), spec.getPos()});
+    Axes rows = join({subtract(axesOf(op.getQuery()), spec.getNamedAxes()), spec.getPos()});
     Axes keyOrder = join({rows, spec.getKeyAxis()}), valueOrder = join({rows, spec.getValueAxis()});
     return {.spec = spec,
             .scale = op.getScale().convertToDouble(),
@@ -255,14 +261,26 @@ struct Evaluator {
     AttentionRows in = readAttention(op);
     Elements output(in.values.size()), logsumexp;
     for (int64_t row : llvm::seq(volume(in.rows))) {
-      Elements scores;
-      for (int64_t seen : in.getVisibleRows(row))
-        scores.push_back(in.score(row, seen));
-      logsumexp.push_back(reduce(Reduction::LogSumExp, scores));
+      logsumexp.push_back(in.getLogsumexp(row));
       for (int64_t seen : in.getVisibleRows(row))
         addToPiece(output, row, in.probability(row, seen, logsumexp[row]), in.value(seen));
     }
     return {{in.valueOrder, output}, {in.rows, logsumexp}};
+  }
+
+  /// The query is read as if each position had it.
+  Tensor visit(CachedAttentionOp op) const {
+    AttentionRows in = readAttention(op);
+    AxisAttr pos = in.spec.getPos();
+    Axes order = subtract(in.valueOrder, pos);
+    Elements output(volume(order));
+    for (int64_t head : llvm::seq(volume(in.rows) / pos.getSize())) {
+      int64_t row = head * pos.getSize() + clampTo(pos, read(op.getPosition(), {})[0]);
+      double logsumexp = in.getLogsumexp(row);
+      for (int64_t seen : in.getVisibleRows(row))
+        addToPiece(output, head, in.probability(row, seen, logsumexp), in.value(seen));
+    }
+    return {order, output};
   }
 
   Results visit(AttentionGradOp op) const {
@@ -355,8 +373,9 @@ Results evaluate(Operation *op, const DenseMap<Value, Tensor> &operands) {
       TypeSwitch<Operation *, Results>(op)
           .Case<ConstantOp, IotaOp, RandomOp, MapOp, BroadcastOp, BoundOp, ReduceOp, DotOp,
                 RegroupOp, UnbindOp, StackOp, WindowOp, ConcatOp, GatherOp, ScatterAddOp, LargestOp,
-                AttentionOp, AttentionGradOp, RouteOp, DispatchOp, CombineOp, GroupedDotOp,
-                GroupedOuterOp>([&](auto typed) { return Results{evaluator.visit(typed)}; })
+                AttentionOp, AttentionGradOp, CachedAttentionOp, RouteOp, DispatchOp, CombineOp,
+                GroupedDotOp, GroupedOuterOp>(
+              [&](auto typed) { return Results{evaluator.visit(typed)}; })
           .DefaultUnreachable("every tensor op is listed");
   for (Value operand : op->getOperands())
     if (std::optional<Extent> extent = operands.at(operand).getExtent())

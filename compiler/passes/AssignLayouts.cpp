@@ -57,8 +57,8 @@ public:
         .Case<DotOp, GroupedDotOp, GroupedOuterOp>([&](auto) { assignMatrices(op); })
         .Case<AttentionOp, AttentionGradOp>([&](auto attention) { assignAttention(attention); })
         .Case<LoadOp, StoreOp, RegroupOp, UnbindOp, WindowOp, StackOp, ConcatOp, GatherOp, ReduceOp,
-              ScatterAddOp, LargestOp, RouteOp, RandomOp, AllReduceOp, AllGatherOp, AllToAllOp,
-              ReduceScatterOp>([&](auto typed) { visit(typed); })
+              CachedAttentionOp, ScatterAddOp, LargestOp, RouteOp, RandomOp, AllReduceOp,
+              AllGatherOp, AllToAllOp, ReduceScatterOp>([&](auto typed) { visit(typed); })
         .Case<ConstantOp, IotaOp, MapOp, BroadcastOp, BoundOp>(
             [&](auto) { assignElementwise(op); });
   }
@@ -184,6 +184,11 @@ private:
       requireInnermost(op.getOutputGradMutable(), value);
       set(op, {along(key), along(key), along(value)});
     }
+  }
+
+  void visit(CachedAttentionOp op) {
+    AttentionAttr spec = op.getSpec();
+    prefer(op, unite(subtract(orderOf(op.getQuery()), spec.getKeyAxis()), spec.getValueAxis()));
   }
 
   void visit(LoadOp op) { set(op, dense(op, getOrder(op.getVariableAttr()))); }

@@ -45,11 +45,18 @@ static bool splitVariables(ModuleOp module, AxesRef axes, int64_t ranks) {
 }
 
 /// The positions of a batch's rows, if each rank can have some.
-static AxisAttr findSequence(ModuleOp module, int64_t ranks) {
+static AxisAttr findSequence(EntryOp entry, int64_t ranks) {
+  ModuleOp module = entry.getParentOp();
   auto tokens = module.lookupSymbol<VariableOp>(StringRef(abi::variable::kTokens));
-  if (!tokens || tokens.getOrder().empty() || tokens.getOrder().back().getSize() < ranks)
+  if (!tokens || tokens.getOrder().empty())
     return {};
-  return tokens.getOrder().back();
+  AxisAttr pos = tokens.getOrder().back();
+  // A copy for short rows takes only the first positions.
+  for (WindowOp window : entry.getOps<WindowOp>())
+    if (auto load = window.getInput().getDefiningOp<LoadOp>();
+        load && load.getVariable() == tokens.getSymName() && window.getFrom() == pos)
+      pos = window.getTo();
+  return pos.getSize() < ranks ? AxisAttr() : pos;
 }
 
 namespace {
@@ -75,7 +82,7 @@ struct PartitionPass : impl::PartitionPassBase<PartitionPass> {
              << "their axes in a line such as 'shard head, ffn, vocab over tp'";
     setMeshSize(module, Group::Tp, ranks);
     for (EntryOp entry : module.getOps<EntryOp>())
-      splitEntry(entry, Group::Tp, ranks, findSequence(module, ranks));
+      splitEntry(entry, Group::Tp, ranks, findSequence(entry, ranks));
     return success();
   }
 };
