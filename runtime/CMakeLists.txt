@@ -77,6 +77,7 @@ add_library(EveRuntime STATIC
   program/Part.cpp
   program/Queries.cpp
   program/Shares.cpp
+  program/Traffic.cpp
   report/MetricsLog.cpp
   report/Profile.cpp
   report/ProgressView.cpp
@@ -94,6 +95,7 @@ add_library(EveRuntime STATIC
   support/Checksum.cpp
   support/Console.cpp
   support/File.cpp
+  support/Format.cpp
   support/Interrupt.cpp
   support/Sniff.cpp
   support/Text.cpp
@@ -115,7 +117,9 @@ add_library(EveRuntime STATIC
   weights/Transfer.cpp
 )
 eve_embed_gloo(EveRuntime transport/GlooPlugin.cpp)
-target_link_libraries(EveRuntime PUBLIC EveProgram fmt::fmt-header-only Threads::Threads)
+target_link_libraries(EveRuntime PUBLIC EveProgram Threads::Threads)
+target_include_directories(EveRuntime SYSTEM PUBLIC
+                           $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(EveRuntime PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(EveRuntime PRIVATE ${EVE_WARNINGS} -ffunction-sections -fdata-sections)
 set_source_files_properties(device/ThreadPool.cpp support/Checksum.cpp transport/Rounds.cpp

@@ -5,7 +5,7 @@
 #include "runtime/program/program.pb.h"
 #include "runtime/support/Text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

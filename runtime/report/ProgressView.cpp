@@ -2,7 +2,7 @@
 
 #include "runtime/support/Text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 #include "runtime/support/Half.h"
 #include "runtime/support/Random.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

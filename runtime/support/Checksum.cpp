@@ -1,6 +1,6 @@
 #include "runtime/support/Checksum.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
