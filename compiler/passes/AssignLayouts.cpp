@@ -19,7 +19,7 @@ static Axes findTokenAxes(ModuleOp module) {
   module.walk([&](CollectiveOpInterface collective) {
     for (AxisAttr axis : axesOf(collective->getOperand(0)))
       for (AxisAttr token : Axes(tokens))
-        if (token != axis && token.getName() == getWholeName(axis))
+        if (token.getName() != axis.getName() && token.getName() == getWholeName(axis))
           tokens = unite({axis, token}, tokens);
   });
   module.walk([&](Operation *op) {

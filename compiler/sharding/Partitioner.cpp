@@ -106,20 +106,21 @@ private:
       if (way)
         ways.push_back(*std::move(way));
     };
-    bool hasPartial = false;
+    auto partials = llvm::filter_to_vector(
+        op->getOperands(), [&](Value operand) { return values.getSharding(operand).isPartial(); });
+    // A sum that has several uses is reduced once, before them, rather than after each.
+    bool passesSums = llvm::all_of(partials, [](Value sum) { return sum.hasOneUse(); });
     for (OpOperand &operand : op->getOpOperands()) {
       Sharding sharding = values.getSharding(operand.get());
       if (sharding.isSplit())
         axes.insert(sharding.axis);
-      hasPartial = hasPartial || sharding.isPartial();
-      // A sum that has several uses is reduced once, here, rather than after each.
-      if (sharding.isPartial() && operand.get().hasOneUse())
+      if (sharding.isPartial() && passesSums)
         add(findPartialWay(operand));
     }
     for (Value result : op->getResults())
       if (Sharding destination = destinations.lookup(result); destination.isSplit())
         axes.insert(destination.axis);
-    if (hasPartial && sequence)
+    if (!partials.empty() && sequence)
       axes.insert(sequence);
     for (AxisAttr axis : axes)
       add(findSplitWay(op, axis, ranks));
@@ -130,7 +131,9 @@ private:
   Cost getCost(Operation *op, const Way &way) const {
     Cost cost = values.getCost(op, way);
     for (auto [result, sharding] : llvm::zip_equal(op->getResults(), way.results)) {
-      if (destinations.contains(result))
+      if (sharding.isPartial() && destinations.lookup(result).isSplit())
+        cost.undoingSplits += static_cast<double>(volume(axesOf(result))); // It has the whole size.
+      else if (destinations.contains(result))
         cost += values.getTraffic(result, sharding, destinations.at(result));
       else if (sharding.isPartial()) // It will be scattered, at the least.
         cost += values.getTraffic(result, sharding, Sharding::split(sequence));

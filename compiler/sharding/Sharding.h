@@ -31,7 +31,7 @@ struct Sharding {
 /// Elements that travel. Any number of the second kind is cheaper than one of the first, so a
 /// weight stays split however large the batch is.
 struct Cost {
-  /// In gathers along an axis that the model asked to split.
+  /// Of tensors that are made whole along an axis that the model asked to split.
   double undoingSplits = 0;
   double other = 0;
 
