@@ -11,6 +11,7 @@ eve_add_mlir_library(EveDriver
   Linker.cpp
   OutputFile.cpp
   Probe.cpp
+  Report.cpp
   LINK EvePipeline EveDsl EveTrials EveRuntime lldELF lldCommon)
 set_source_files_properties(Driver.cpp PROPERTIES COMPILE_DEFINITIONS
                             EVE_VERSION="${PROJECT_VERSION}")

@@ -26,8 +26,7 @@ struct Flag {
 } // namespace
 
 /// Names that are kept for what eve cannot do yet.
-static constexpr StringLiteral kReservedFlags[] = {"--config", "--recompute", "--memory",
-                                                   "--ranks",  "--report",    "--json"};
+static constexpr StringLiteral kReservedFlags[] = {"--config", "--recompute", "--memory"};
 
 static std::string suggest(StringRef word, ArrayRef<std::string> candidates) {
   std::optional<std::string> nearest = runtime::findNearest(word, candidates);
@@ -108,6 +107,10 @@ static Error setMesh(CommandLine &line, StringRef text) {
   return Error::success();
 }
 
+static Error setRanks(CommandLine &line, StringRef text) {
+  return parseRanks("--ranks", text).moveInto(line.ranks);
+}
+
 static Error setZero(CommandLine &line, StringRef stage) {
   line.mesh.zero = stage.front() - '0';
   return checkChoice("ZeRO stage", stage, {"0", "1", "2", "3"});
@@ -135,6 +138,10 @@ static constexpr Flag kFlags[] = {
      setZero},
     {"--offload", "WHAT", "keep the optimizer, or optimizer,params, in the host's memory",
      setOffload},
+    {"--report", "", "print each rank's memory and traffic; write only with -o",
+     enable<&CommandLine::report>},
+    {"--ranks", "N", "the launch that the report assumes; default: ep × tp", setRanks},
+    {"--json", "", "print the report as JSON", enable<&CommandLine::json>},
     {"--no-self-test", "", "leave the self-test command's kernels out of the executable",
      enable<&CommandLine::omitSelfTest>},
     {"--emit", "STAGE", "print the IR after a stage, and stop", store<&CommandLine::emitStage>},
@@ -201,6 +208,21 @@ static Error checkArch(const CommandLine &line) {
   return Error::success();
 }
 
+static Error checkReport(CommandLine &line) {
+  int64_t replica = line.mesh.ep * line.mesh.tp;
+  if (line.ranks == 0)
+    line.ranks = replica;
+  if (line.ranks % replica != 0)
+    return createStringError("--ranks must be a multiple of ep × tp, which is " + Twine(replica) +
+                             ", but is " + Twine(line.ranks));
+  if (line.json && !line.report)
+    return createStringError("--json is a form of the report; add --report");
+  if (line.report && (!line.emitStage.empty() || line.output == "-"))
+    return createStringError("--report needs the whole compile and standard output; to see the IR "
+                             "too, use --dump-ir DIR");
+  return Error::success();
+}
+
 Expected<CommandLine> parseCommandLine(ArrayRef<const char *> words) {
   CommandLine line;
   while (!words.empty()) {
@@ -225,7 +247,9 @@ Expected<CommandLine> parseCommandLine(ArrayRef<const char *> words) {
       return error;
   if (Error error = checkArch(line))
     return error;
-  if (line.output.empty())
+  if (Error error = checkReport(line))
+    return error;
+  if (line.output.empty() && !line.report)
     line.output = line.emitStage.empty() ? sys::path::stem(line.model) : "-";
   return line;
 }

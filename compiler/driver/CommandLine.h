@@ -14,7 +14,7 @@ namespace eve {
 /// What the user asked for. A string with no default is empty if its flag was not given.
 struct CommandLine {
   std::string model;
-  /// Always set. "-" is standard output.
+  /// Set unless only a report is wanted. "-" is standard output.
   std::string output;
   std::vector<dsl::Define> defines;
   TargetKind target = TargetKind::Cpu;
@@ -22,6 +22,10 @@ struct CommandLine {
   /// Unset if the target is left to choose.
   std::optional<Precision> precision;
   MeshOptions mesh;
+  bool report = false;
+  bool json = false;
+  /// Of the launch that the report assumes.
+  int64_t ranks = 0;
   std::string emitStage;
   std::string dumpFolder;
   bool omitSelfTest = false;

@@ -5,6 +5,7 @@
 #include "compiler/driver/OutputFile.h"
 #include "compiler/driver/Pipeline.h"
 #include "compiler/driver/Probe.h"
+#include "compiler/driver/Report.h"
 #include "runtime/program/Queries.h"
 #include "runtime/support/Text.h"
 
@@ -126,7 +127,7 @@ static LogicalResult compileModel(const CommandLine &line) {
     return writeIr(*module, line.output);
   }
   std::future<CompiledProbe> probe;
-  if (!line.omitSelfTest) {
+  if (!line.omitSelfTest && !line.output.empty()) {
     CompileOptions alone = options;
     alone.mesh = {};
     probe = std::async(compileProbe, alone);
@@ -134,6 +135,10 @@ static LogicalResult compileModel(const CommandLine &line) {
   FailureOr<CompiledModel> model = compile(*module, options);
   if (failed(model) || dumpFailed)
     return failure();
+  if (line.report)
+    (line.json ? printJsonReport : printReport)(model->program, line.ranks, llvm::outs());
+  if (line.output.empty())
+    return success();
   return writeExecutable(*std::move(model), std::move(probe), line.output);
 }
 

@@ -16,10 +16,10 @@ std::vector<FlagGroup> getInfoFlags(const program::Program &) {
        {{.name = "tensors", .help = "Also list the tensors of a weights file."}, getJsonFlag()}}};
 }
 
-/// With one thread. Each further one adds a little scratch.
-MemoryUse getTrainingMemory(const program::Program &program) {
-  using namespace abi::entry;
-  return getMemoryUse(program, std::array{kInit, kInitState, kMicroStep, kUpdate, kEval}, 1);
+/// Of the first rank of the smallest launch.
+MemoryUse getRankMemory(const program::Program &program) {
+  return getTrainingMemory(program, {.ep = std::max<int64_t>(program.mesh().ep(), 1),
+                                     .tp = std::max<int64_t>(program.mesh().tp(), 1)});
 }
 
 std::vector<Flag> getOptions(const program::Program &program) {
@@ -43,7 +43,7 @@ Json toJsonValue(const std::string &spelling) {
 
 std::string describeAsJson(const program::Program &program) {
   ParameterCount count = countParameters(program);
-  MemoryUse memory = getTrainingMemory(program);
+  MemoryUse memory = getRankMemory(program);
   const program::Target &target = program.target();
   Json json{
       {"name", program.name()},
@@ -89,7 +89,7 @@ std::string describe(const program::Program &program) {
     text += fmt::format("{:<{}}{}", label, kLabelWidth, wrapText(value, kLabelWidth));
   };
   ParameterCount count = countParameters(program);
-  MemoryUse memory = getTrainingMemory(program);
+  MemoryUse memory = getRankMemory(program);
   addRow("parameters",
          fmt::format("{}, of which {} train", formatCount(count.all),
                      count.trained == count.all ? "all" : formatCount(count.trained)));

@@ -223,4 +223,9 @@ MemoryUse getMemoryUse(const program::Program &program, std::span<const std::str
   return use;
 }
 
+MemoryUse getTrainingMemory(const program::Program &program, const Place &place) {
+  using namespace abi::entry;
+  return getMemoryUse(program, std::array{kInit, kInitState, kMicroStep, kUpdate, kEval}, 1, place);
+}
+
 } // namespace eve::runtime

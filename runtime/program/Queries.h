@@ -89,5 +89,7 @@ struct MemoryUse {
 /// What running `entries` touches on one rank.
 MemoryUse getMemoryUse(const program::Program &program, std::span<const std::string_view> entries,
                        int threads, const Place &place = {});
+/// With one thread. Each further one adds a little scratch.
+MemoryUse getTrainingMemory(const program::Program &program, const Place &place);
 
 } // namespace eve::runtime
