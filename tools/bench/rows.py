@@ -1,91 +1,95 @@
 """The models and sizes that are measured."""
 
-import dataclasses
+import json
+import random
+import subprocess
+from array import array
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA_TOKENS = 1 << 20
+SPEECH_RECORDS, SPEECH_TOKENS = 64, 6561
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Row:
-    """A decoder with SwiGLU layers. All fields but `model` and `tied` are the model's consts."""
-
     model: str
-    tied: bool = False
-    n_layer: int
-    n_embd: int
-    n_head: int
-    ffn_size: int
-    vocab_size: int
-    batch_size: int
-    block_size: int
-    num_experts: int = 0  # routed ones, beside the one that every token passes
-    top_k: int = 0
+    consts: dict[str, int]
+    reads_speech: bool = False
 
     @property
     def defines(self) -> list[str]:
-        consts = dataclasses.asdict(self)
-        del consts["model"], consts["tied"]
-        return [f"-D{name}={value}" for name, value in consts.items() if value]
+        return [f"-D{name}={value}" for name, value in self.consts.items()]
+
+    @property
+    def compile_command(self) -> list[str]:
+        source = ROOT / "models" / f"{self.model}.dsl"
+        return [str(ROOT / "build/bin/eve-compile"), str(source), *self.defines]
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        printed = subprocess.check_output([*self.compile_command, "--report", "--json"])
+        return dict(json.loads(printed))
 
     @property
     def tokens(self) -> int:
-        return self.batch_size * self.block_size
-
-    def layer_weights(self, experts: int) -> int:
-        """Of one layer's matrices, counting this many of its routed experts."""
-        attention, mlps = 4 * self.n_embd, 3 * self.ffn_size * (1 + experts)
-        return self.n_embd * (attention + mlps + self.num_experts)
+        return self.consts["batch_size"] * self.consts["block_size"]
 
     @property
     def parameters(self) -> int:
-        tables = (1 if self.tied else 2) * self.vocab_size * self.n_embd
-        gains = (2 * self.n_layer + 1) * self.n_embd
-        return self.n_layer * self.layer_weights(self.num_experts) + tables + gains
+        return int(self.report["parameters"])
 
     @property
     def state_bytes(self) -> int:
-        """Weights, gradients and Adam's two moments."""
-        return 16 * self.parameters
+        """Weights, and the gradients and Adam's two moments of those that train."""
+        return 4 * self.parameters + 12 * int(self.report["trained_parameters"])
 
     @property
     def flops(self) -> int:
         """Of a step's matrix products, forward and backward, with no masked or repeated work."""
-        layer = self.layer_weights(self.top_k) + self.block_size * self.n_embd
-        return 6 * self.tokens * (self.n_layer * layer + self.vocab_size * self.n_embd)
+        return int(self.report["flops_per_micro_step"])
+
+    def write_data(self, folder: Path) -> Path:
+        """Random tokens, or records that each fill a row."""
+        dice, words = random.Random(0), range(self.consts["vocab_size"])
+        if not self.reads_speech:
+            path = folder / "data.bin"
+            path.write_bytes(array("H", dice.choices(words, k=DATA_TOKENS)).tobytes())
+            return path
+        text = self.consts["block_size"] // 4
+        speech = self.consts["block_size"] - text - 2  # Two markers come on top.
+        records = (
+            {
+                "text_tokens": dice.choices(words, k=text),
+                "tts_speech_tokens": dice.choices(range(SPEECH_TOKENS), k=speech),
+            }
+            for _ in range(SPEECH_RECORDS)
+        )
+        path = folder / "data.jsonl"
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        return path
 
 
+def shape(
+    layers: int, width: int, heads: int, batch: tuple[int, int], **more: int
+) -> dict[str, int]:
+    network = {"n_layer": layers, "n_embd": width, "n_head": heads}
+    return network | {"batch_size": batch[0], "block_size": batch[1]} | more
+
+
+LLAMA = shape(6, 384, 6, (4, 256), ffn_size=1024, vocab_size=50304)
 ROWS = {
-    "llama": Row(
-        model="llama",
-        n_layer=6,
-        n_embd=384,
-        n_head=6,
-        ffn_size=1024,
-        vocab_size=50304,
-        batch_size=4,
-        block_size=256,
+    "llama": Row("llama", LLAMA),
+    "llama_lora": Row("llama_lora", LLAMA),
+    "eve_moe": Row("eve_moe", shape(4, 256, 4, (4, 256), ffn_size=704, vocab_size=50304)),
+    "olmoe_adapter": Row(
+        "olmoe_adapter", shape(4, 256, 4, (4, 256), ffn_size=128, vocab_size=8192)
     ),
-    "eve_moe": Row(
-        model="eve_moe",
-        tied=True,
-        n_layer=4,
-        n_embd=256,
-        n_head=4,
-        ffn_size=704,
-        vocab_size=50304,
-        batch_size=4,
-        block_size=256,
-        num_experts=8,
-        top_k=2,
-    ),
-    "bytes": Row(
-        model="llama",
-        n_layer=4,
-        n_embd=128,
-        n_head=4,
-        ffn_size=384,
-        vocab_size=256,
-        batch_size=16,
-        block_size=128,
-    ),
+    "palm": Row("palm", shape(8, 512, 8, (1, 1024), vocab_size=256)),
+    "rwkv7_tts": Row("rwkv7_tts", shape(4, 256, 4, (2, 512), vocab_size=8192), reads_speech=True),
+    "bytes": Row("llama", shape(4, 128, 4, (16, 128), ffn_size=384, vocab_size=256)),
 }
-DEFAULT_ROWS = ("llama", "eve_moe")
+DEFAULT_ROWS = tuple(name for name in ROWS if name != "bytes")

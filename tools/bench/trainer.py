@@ -83,6 +83,10 @@ class Trainer:
         return (end.time - start.time) / (end.steps - start.steps)
 
     def peak_resident_bytes(self) -> int:
-        """Unlike ru_maxrss, this owes nothing to the parent process."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return 1024 * int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0])
+        """Of the fullest of its processes. Unlike ru_maxrss, this owes nothing to their parents."""
+        peaks = []
+        for status in Path("/proc").glob("[0-9]*/status"):
+            with contextlib.suppress(OSError):
+                if os.getpgid(int(status.parent.name)) == self.process.pid:
+                    peaks += re.findall(r"VmHWM:\s*(\d+) kB", status.read_text())
+        return 1024 * max(map(int, peaks))

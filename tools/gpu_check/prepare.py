@@ -19,7 +19,7 @@ import torch
 
 import parity
 from manifest import ARCHIVE, MANIFEST, Manifest, Problem, Race
-from rows import Row
+from rows import Row, shape
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build/bin"
@@ -38,22 +38,8 @@ SCRIPTS = (
     "reference/models/base.py",
     "reference/models/eve_moe.py",
 )
-DEFAULT_MOE = Row(
-    model="eve_moe",
-    tied=True,
-    n_layer=12,
-    n_embd=512,
-    n_head=8,
-    ffn_size=1408,
-    vocab_size=50304,
-    batch_size=32,
-    block_size=2048,
-    num_experts=8,
-    top_k=2,
-)
-SMALL_MOE = dataclasses.replace(
-    DEFAULT_MOE, n_layer=1, n_embd=32, n_head=2, ffn_size=32, vocab_size=64, block_size=16
-)
+DEFAULT_MOE = Row("eve_moe", shape(12, 512, 8, (32, 2048), vocab_size=50304))
+SMALL_MOE = Row("eve_moe", shape(1, 32, 2, (32, 16), ffn_size=32, vocab_size=64))
 # Parity's own sizes fit in one tile. These take several, with the tuned head sizes.
 TILED = (
     ("eve_moe", "head64", ("n_embd=128", "n_head=2", "ffn_size=160")),
@@ -103,7 +89,7 @@ class Preparer:
         for batch in race.batches:
             settings = (*race.defines(batch), self.cubins, "--no-self-test")
             self.add_program(row.model, race.program(batch), *settings)
-        tokens = random.Random(0).choices(range(row.vocab_size), k=1 << 20)
+        tokens = random.Random(0).choices(range(row.consts["vocab_size"]), k=1 << 20)
         (self.files / "speed/data.bin").write_bytes(array("H", tokens).tobytes())
 
     def compile_all(self, jobs: int) -> None:
@@ -133,9 +119,7 @@ def add_problems(preparer: Preparer, rehearsal: bool) -> list[Problem]:
 
 
 def plan_race(row: Row, rehearsal: bool) -> Race:
-    consts = dataclasses.asdict(row)
-    del consts["model"], consts["tied"]
-    race = Race(row.model, consts, [32, 16, 8, 4], row.flops // row.tokens, 4, 12, "cuda")
+    race = Race(row.model, row.consts, [32, 16, 8, 4], row.flops // row.tokens, 4, 12, "cuda")
     if rehearsal:
         return dataclasses.replace(
             race, batches=[2], warm_steps=2, timed_steps=2, torch_device="cpu"
