@@ -90,7 +90,7 @@ private:
     for (Value operand : op->getOperands())
       if (Group *producer = getProducer(operand))
         producer->isPinned = true;
-    heavyOps += isAssembly(op) ? 0 : 1;
+    heavyOps += isAssembly(op) || isa<GatherSharesOp, SumSharesOp>(op) ? 0 : 1;
   }
 
   /// The groups that make or read what the anchor reads, with the elements that each shares.

@@ -33,7 +33,7 @@ static Type getRounding(Operation *op) {
 static bool movesElements(Operation *op) {
   auto map = dyn_cast<MapOp>(op);
   return map ? map.getFunction() == Function::Copy
-             : isView(op) || isa<GatherOp, AllGatherOp, AllToAllOp>(op);
+             : isView(op) || isa<GatherOp, GatherSharesOp, AllGatherOp, AllToAllOp>(op);
 }
 
 static void widen(OpOperand &operand) {
@@ -74,7 +74,7 @@ static void narrowAssembly(Operation *op) {
 static void narrow(Operation *op) {
   if (OpOperand *addend = getAddend(op))
     widen(*addend);
-  if (isa<StoreOp, AllReduceOp, ReduceScatterOp>(op)) {
+  if (isa<StoreOp, AllReduceOp, ReduceScatterOp, SumSharesOp>(op)) {
     widen(op->getOpOperand(0));
   } else if (isMatrixProduct(op)) {
     narrowProduct(op);

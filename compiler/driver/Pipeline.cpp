@@ -64,6 +64,7 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
   add("chunk-loss", createChunkLossPass(chunking));
   add("decompose", createDecomposePass(), /*simplifies=*/true);
   add("precision", createReducePrecisionPass({options.precision}));
+  add("share-out", sharding::createShareOutPass({options.mesh.zero, options.bucketBytes}));
   add("layout", createAssignLayoutsPass());
   if (isCuda)
     add("narrow", cuda::createNarrowStoragePass());

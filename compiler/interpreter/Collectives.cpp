@@ -2,6 +2,8 @@
 #include "compiler/interpreter/Collectives.h"
 
 #include "dialects/eve/EveOps.h"
+#include "runtime/program/Abi.h"
+#include "runtime/program/Mesh.h"
 
 using namespace mlir;
 
@@ -77,15 +79,49 @@ struct Communicator {
       result.bound({op.getTo(), members[index]->at(extent).getElements()[0]}, getPoison(op));
     return result;
   }
+
+  runtime::Run getShare(Value tensor, int64_t member) const {
+    return runtime::getShare(volume(axesOf(tensor)), std::ssize(members), abi::kShareUnit, member);
+  }
+
+  Tensor takeShare(Value result, AxesRef order, ArrayRef<double> whole) const {
+    runtime::Run own = getShare(result, index);
+    Elements share = whole.slice(own.first, own.count);
+    share.resize(whole.size(), getPoison(result));
+    return {order, share};
+  }
+
+  Tensor visit(TakeShareOp op) const {
+    return takeShare(op, op.getTo(), members[index]->at(op.getInput()).read(op.getFrom()));
+  }
+
+  Tensor visit(SumSharesOp op) const {
+    return takeShare(op, op.getTo(), sum(op.getInput(), op.getFrom()));
+  }
+
+  Tensor visit(GatherSharesOp op) const {
+    Elements whole;
+    for (int64_t member : llvm::seq(std::ssize(members))) {
+      Elements share = members[member]->at(op.getInput()).read(op.getFrom());
+      llvm::append_range(whole, ArrayRef(share).take_front(getShare(op, member).count));
+    }
+    return {op.getTo(), whole};
+  }
 };
 
 } // namespace
 
+Group findGroup(Operation *op) {
+  return TypeSwitch<Operation *, Group>(op)
+      .Case<CollectiveOpInterface, TakeShareOp>([](auto typed) { return typed.getGroup(); })
+      .Default(Group::None);
+}
+
 SmallVector<Tensor> communicate(Operation *op, ArrayRef<const Values *> members, int64_t index) {
   Communicator communicator{members, index};
   return TypeSwitch<Operation *, SmallVector<Tensor>>(op)
-      .Case<AllReduceOp, AllGatherOp, ReduceScatterOp, AllToAllOp>(
-          [&](auto typed) { return SmallVector<Tensor>{communicator.visit(typed)}; })
+      .Case<AllReduceOp, AllGatherOp, ReduceScatterOp, AllToAllOp, TakeShareOp, GatherSharesOp,
+            SumSharesOp>([&](auto typed) { return SmallVector<Tensor>{communicator.visit(typed)}; })
       .DefaultUnreachable("every collective is listed");
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/interpreter/Interpreter.h"
 
+#include "compiler/interpreter/Collectives.h"
 #include "compiler/interpreter/Evaluate.h"
 
 using namespace mlir;
@@ -56,7 +57,7 @@ LogicalResult Interpreter::step(Operation *op, Values &values) const {
 }
 
 FailureOr<SmallVector<Tensor>> Interpreter::runOp(Operation *op, Values &values) const {
-  if (isa<CollectiveOpInterface>(op))
+  if (findGroup(op) != Group::None)
     return op->emitOpError("needs the other ranks of its group");
   if (isa<AxisOpInterface>(op))
     return evaluate(op, values);

@@ -8,6 +8,14 @@ using namespace mlir;
 
 namespace eve::interpreter {
 
+static double countBlocks(VariableOp variable, const runtime::Place &place) {
+  auto group = static_cast<runtime::Group>(variable.getReplicas());
+  int64_t elements = volume(variable.getOrder());
+  runtime::Run share =
+      runtime::getShare(elements, place.getSize(group), abi::kShareUnit, place.getIndex(group));
+  return static_cast<double>(share.count) / static_cast<double>(abi::getShareLanes(elements));
+}
+
 MeshInterpreter::MeshInterpreter(ModuleOp module, int64_t dp)
     : mesh{dp, getMeshSize(module, Group::Ep), getMeshSize(module, Group::Tp)} {
   for (int64_t rank : llvm::seq(mesh.getSize(runtime::kWorld))) {
@@ -18,6 +26,10 @@ MeshInterpreter::MeshInterpreter(ModuleOp module, int64_t dp)
     };
     tell(abi::variable::kExpertRank, runtime::kEp);
     tell(abi::variable::kTensorRank, runtime::kTp);
+    for (VariableOp variable : module.getOps<VariableOp>())
+      if (std::optional<StringRef> measured = variable.getMeasures())
+        machine[variable.getSymName()] = {
+            countBlocks(module.lookupSymbol<VariableOp>(*measured), getPlace(rank))};
   }
 }
 
@@ -28,13 +40,12 @@ LogicalResult MeshInterpreter::run(StringRef name) {
   std::vector<Values> values(ranks.size());
   for (Operation &op : *entry->getBody()) {
     for (int64_t rank : llvm::seq(size())) {
-      auto collective = dyn_cast<CollectiveOpInterface>(op);
-      if (!collective) {
+      auto group = static_cast<runtime::Group>(findGroup(&op));
+      if (group == 0) {
         if (failed(ranks[rank].step(&op, values[rank])))
           return failure();
         continue;
       }
-      auto group = static_cast<runtime::Group>(collective.getGroup());
       auto members = llvm::map_to_vector(getPlace(rank).getMembers(group),
                                          [&](int64_t member) { return &values[member]; });
       SmallVector<Tensor> results = communicate(&op, members, getPlace(rank).getIndex(group));

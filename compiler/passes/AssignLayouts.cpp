@@ -59,6 +59,10 @@ public:
         .Case<LoadOp, StoreOp, RegroupOp, UnbindOp, WindowOp, StackOp, ConcatOp, GatherOp, ReduceOp,
               CachedAttentionOp, ScatterAddOp, LargestOp, RouteOp, RandomOp, AllReduceOp,
               AllGatherOp, AllToAllOp, ReduceScatterOp>([&](auto typed) { visit(typed); })
+        .Case<TakeShareOp, GatherSharesOp, SumSharesOp>([&](auto share) {
+          reorder(share.getInputMutable(), share.getFrom());
+          set(op, dense(share, share.getTo()));
+        })
         .Case<ConstantOp, IotaOp, MapOp, BroadcastOp, BoundOp>(
             [&](auto) { assignElementwise(op); });
   }
@@ -84,6 +88,19 @@ private:
     for (Operation *user : tensor.getUsers())
       if (auto store = dyn_cast<StoreOp>(user))
         return getOrder(store.getVariableAttr());
+    return getSharedOrder(tensor);
+  }
+
+  /// The order in which `tensor`, or a sum that it starts, is cut into shares.
+  static std::optional<AxesRef> getSharedOrder(Value tensor) {
+    while (tensor.hasOneUse() && &*tensor.use_begin() == getAddend(*tensor.user_begin()))
+      tensor = tensor.user_begin()->getResult(0);
+    for (Operation *user : tensor.getUsers()) {
+      if (auto take = dyn_cast<TakeShareOp>(user))
+        return take.getFrom();
+      if (auto sum = dyn_cast<SumSharesOp>(user))
+        return sum.getFrom();
+    }
     return std::nullopt;
   }
 

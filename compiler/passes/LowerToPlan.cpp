@@ -58,9 +58,8 @@ private:
 
 class EntryLowering {
 public:
-  EntryLowering(EntryOp entry, const SymbolTable &variables, KernelTable &kernels)
-      : entry(entry), variables(variables), kernels(kernels), assignment(entry),
-        builder(entry.getLoc(), entry) {}
+  EntryLowering(EntryOp entry, KernelTable &kernels)
+      : entry(entry), kernels(kernels), assignment(entry), builder(entry.getLoc(), entry) {}
 
   void run() {
     builder.setInsertionPointAfter(entry);
@@ -139,12 +138,6 @@ private:
     if (assignment.getPlace(value) == variable)
       return;
     builder.setLoc(store.getLoc());
-    if (auto target = variables.lookup<VariableOp>(store.getVariable()); target.getShareOf()) {
-      Value from = getViews(value).front(), to = getView(variable, getLayout(value));
-      plan::CopyOp::create(builder, from, to,
-                           GroupAttr::get(builder.getContext(), target.getReplicas()));
-      return;
-    }
     ImplicitLocOpBuilder detached(store.getLoc(), store.getContext());
     AxesRef order = orderOf(value);
     Axes rows(order.empty() ? order : order.drop_back());
@@ -160,7 +153,6 @@ private:
   }
 
   EntryOp entry;
-  const SymbolTable &variables;
   KernelTable &kernels;
   BufferAssignment assignment;
   ImplicitLocOpBuilder builder;
@@ -170,12 +162,11 @@ private:
 
 struct LowerToPlanPass : impl::LowerToPlanPassBase<LowerToPlanPass> {
   void runOnOperation() override {
-    SymbolTable variables(getOperation());
     KernelTable kernels(getOperation());
     for (EntryOp entry : llvm::to_vector(getOperation().getOps<EntryOp>())) {
       if (failed(requireLayouts(entry)) || failed(requireFused(entry)))
         return signalPassFailure();
-      EntryLowering(entry, variables, kernels).run();
+      EntryLowering(entry, kernels).run();
     }
   }
 

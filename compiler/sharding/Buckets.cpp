@@ -1,7 +1,5 @@
 #include "compiler/sharding/Buckets.h"
 
-#include "dialects/plan/PlanDialect.h"
-
 using namespace mlir;
 
 namespace eve::sharding {
@@ -12,7 +10,7 @@ constexpr int64_t kBucketsPerModel = 32;
 constexpr int64_t kLeastBytes = int64_t{64} << 10, kMostBytes = int64_t{64} << 20;
 
 int64_t countBytes(VariableOp variable) {
-  return plan::ViewType::get(variable.getElement(), variable.getOrder()).getSpanBytes();
+  return volume(variable.getOrder()) * (variable.getElement().getIntOrFloatBitWidth() / CHAR_BIT);
 }
 
 int64_t getBucketBytes(ModuleOp module, int64_t chosen) {

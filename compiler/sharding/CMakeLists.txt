@@ -10,9 +10,15 @@ eve_add_mlir_library(EveSharding
   Partition.cpp
   Partitioner.cpp
   RankBuilder.cpp
+  ShareOut.cpp
   SplitExperts.cpp
   SumGradients.cpp
   VerifySchedule.cpp
   Ways.cpp
+  zero/DeferSums.cpp
+  zero/GatherWeights.cpp
+  zero/ScatterGradients.cpp
+  zero/ShareBuilder.cpp
+  zero/WorkOnShares.cpp
   LINK EveAnalysis
   DEPENDS EveShardingPassesIncGen)

@@ -47,6 +47,30 @@ def SplitExpertsPass : Pass<"eve-split-experts", "::mlir::ModuleOp"> {
   let options = [Option<"ranks", "ranks", "int64_t", "1", "The size of `ep`">];
 }
 
+def ShareOutPass : Pass<"eve-share-out", "::mlir::ModuleOp"> {
+  let summary = "Leaves each replica of a variable with only its share: ZeRO";
+  let description = [{
+    Stage 1 shares out the optimizer's state, stage 2 the gradients too, and stage 3 the parameters.
+    A variable of up to 64 elements stays whole, as does one that a micro-step assigns.
+
+    An entry that sets such variables, as the update and the starts do, runs its maps and its full
+    sums on shares. Any other op gets its operands gathered, so an optimizer need not be elementwise.
+    A whole parameter is updated on the rank's share and then gathered.
+
+    In other entries, weights are gathered in buckets, each while the one before is in use. They are
+    gathered again for a use that is further away, such as the backward pass, and rounded before they
+    travel. A micro-step's terms of a gradient meet in a temporary, whose sum over the ranks is added
+    to the share while the next bucket is computed.
+
+    `-cse` would merge the gathers, so it must not follow.
+  }];
+  let options = [
+    Option<"stage", "stage", "int", "0", "0, 1, 2 or 3">,
+    Option<"bucketBytes", "bucket-bytes", "int64_t", "0",
+           "The most that a bucket of several tensors holds (0: suit the model)">
+  ];
+}
+
 def SumGradientsPass : Pass<"eve-sum-gradients", "::mlir::ModuleOp"> {
   let summary = "Sums each gradient over its replicas, in the last micro-step";
   let description = [{

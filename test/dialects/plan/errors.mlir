@@ -90,3 +90,63 @@ eve.entry @step {
   // expected-error @+1 {{needs a view of each result as its layout}}
   %0 = eve.iota pos=8 {plan.layout = [!plan.view<f32[pos=8]>]} : () -> !eve.tensor<i32[pos=8]>
 }
+
+// -----
+
+!v = !plan.view<f32[n=4] by [2]>
+plan.entry @step {
+  %buffer = plan.alloc 64
+  %x = plan.view %buffer at 0 : !v
+  // expected-error @+1 {{needs dense views}}
+  plan.collective all_reduce (%x) into (%x) over dp : (!v) -> !v
+}
+
+// -----
+
+!v = !plan.view<f32[n=4]>
+plan.entry @step {
+  %buffer = plan.alloc 64
+  %x = plan.view %buffer at 0 : !v
+  // expected-error @+1 {{needs some inputs, and an output for each}}
+  plan.collective all_reduce (%x) into () over dp : (!v) -> ()
+}
+
+// -----
+
+!v = !plan.view<bf16[n=4]>
+plan.entry @step {
+  %buffer = plan.alloc 64
+  %x = plan.view %buffer at 0 : !v
+  // expected-error @+1 {{cannot make}}
+  plan.collective all_reduce (%x) into (%x) over dp : (!v) -> !v
+}
+
+// -----
+
+!v = !plan.view<f32[n=4]>
+plan.entry @step {
+  %buffer = plan.alloc 64
+  %x = plan.view %buffer at 0 : !v
+  // expected-error @+1 {{has ends, and may return, if and only if it is an all_to_all}}
+  plan.collective all_to_all (%x) into (%x) over ep : (!v) -> !v
+}
+
+// -----
+
+!v = !plan.view<f32[n=4]>
+plan.entry @step {
+  %buffer = plan.alloc 64
+  %x = plan.view %buffer at 0 : !v
+  // expected-error @+1 {{needs i32 ends}}
+  plan.collective all_to_all (%x) into (%x) over ep by %x : !v : (!v) -> !v
+}
+
+// -----
+
+!v = !plan.view<i32[n=4]>
+plan.entry @step {
+  %buffer = plan.alloc 64
+  %x = plan.view %buffer at 0 : !v
+  // expected-error @+1 {{copies shares only of f32}}
+  plan.copy %x to %x share dp : !v
+}
