@@ -12,6 +12,9 @@ namespace eve::runtime {
 
 using namespace abi::variable;
 
+/// In a step that takes longer, ranks ask one another about signals this often.
+constexpr double kPollSeconds = 2;
+
 void feedBatch(Device &device, const Batch &batch, int64_t scoredInAll) {
   auto weight = static_cast<float>(1 / static_cast<double>(scoredInAll));
   std::vector<float> weights(batch.scored.size());
@@ -75,6 +78,14 @@ void Stepper::addUp(std::vector<double> &terms) {
   terms.resize(count);
 }
 
+bool Stepper::isAbandoned(int64_t microStepsDone) {
+  if (!canAbandon)
+    return false;
+  if (microStepsDone > 0 && microStepsDone % microStepsPerPoll == 0)
+    team.together([] {});
+  return team.getInterrupt() != 0;
+}
+
 template <typename Store>
 void Stepper::readInto(PendingStep &pending, std::string_view variable, Store store) {
   pending.readings.push_back([store, get = device.getLater<float>(variable)](StepResult &result) {
@@ -96,7 +107,7 @@ std::optional<PendingStep> Stepper::start(int64_t step) {
       (step - 1) * std::ssize(batches) * ranks + team.getPlace().getIndex(kDataRanks);
   std::span votes = allVotes;
   for (const Batch &batch : batches) {
-    if (canAbandon && team.getInterrupt())
+    if (isAbandoned(&batch - batches.data()))
       return std::nullopt;
     feedBatch(device, batch, scored);
     device.set(kKey, drawBits(seed, RandomUse::MicroStep, microBatch));
@@ -130,15 +141,21 @@ StepResult Stepper::finish(const PendingStep &pending, Progress &progress) {
       reading(result);
   }
 
-  // All ranks have the whole norm. They go by the leader's, so that they cannot part ways.
-  std::vector<double> terms{team.isLeader() ? result.gradNorm : 0, result.loss};
+  // All ranks have the whole norm, and a clock. They go by the leader's, so as not to part ways.
+  auto ofLeader = [&](double own) { return team.isLeader() ? own : 0; };
+  std::vector<double> terms{ofLeader(result.gradNorm), ofLeader(pending.watch.seconds()),
+                            result.loss};
   for (const auto &[name, part] : result.metrics)
     terms.push_back(part);
   addUp(terms);
-  result.gradNorm = static_cast<float>(terms[0]);
-  result.loss = terms[1];
-  for (size_t index = 0; index < result.metrics.size(); ++index)
-    result.metrics[index].second = terms[2 + index];
+  auto sum = terms.begin();
+  result.gradNorm = static_cast<float>(*sum++);
+  double stepsPerPoll = std::min(kPollSeconds / *sum++, 1.0);
+  microStepsPerPoll =
+      std::max(std::llround(stepsPerPoll * static_cast<double>(batches.size())), 1LL);
+  result.loss = *sum++;
+  for (auto &[name, value] : result.metrics)
+    value = *sum++;
   if (!pending.getGradNorm) {
     result.outcome = StepResult::Outcome::NoTargets;
     result.loss = result.lr = result.gradNorm = NAN;

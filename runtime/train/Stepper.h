@@ -72,6 +72,8 @@ private:
 
   /// Sums `terms` over the data ranks, and agrees on what has been fetched.
   void addUp(std::vector<double> &terms);
+  /// Whether a signal ends the step here, on all ranks.
+  bool isAbandoned(int64_t microStepsDone);
   /// Has `finish` pass the value that `variable` now holds to `store`.
   template <typename Store>
   void readInto(PendingStep &pending, std::string_view variable, Store store);
@@ -86,6 +88,8 @@ private:
   bool canAbandon;
   bool scalesLoss;
   EntryCopies copies;
+  /// The same on all ranks. It follows from how long the last step took.
+  int64_t microStepsPerPoll = 1;
   std::vector<Batch> batches;
   std::optional<Fetched> fetched;
   Stopwatch sinceFinish;

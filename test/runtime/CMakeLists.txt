@@ -10,7 +10,9 @@ eve_add_unit_test(RuntimeTests
   RecoveryTest.cpp
   ResumeTest.cpp
   RowsTest.cpp
+  ShardsTest.cpp
   SupportTest.cpp
+  TeamTest.cpp
   TrainTest.cpp
   WeightsTest.cpp
   LINK EveRuntime nlohmann_json::nlohmann_json
