@@ -65,8 +65,8 @@ std::vector<Flag> getRankFlags() {
            .isLocal = true},
           {.name = "rank-timeout",
            .kind = Number,
-           .help = "End the job if a rank gives no sign of life for so long, or takes five times "
-                   "as long to start. One that is only slow is waited for.",
+           .help = "End the job if a rank gives no sign of life for so long. One that is only slow "
+                   "is waited for.",
            .defaultValue = "60",
            .least = 1,
            .placeholder = "SECONDS"},

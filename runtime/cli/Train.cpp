@@ -132,7 +132,8 @@ std::string describeJob(const Invocation &call, const Device &device) {
       traits.push_back(fmt::format("{}={}", describeGroup(axis), place.getSize(axis)));
   if (int stage = call.program.mesh().zero(); stage > 0)
     traits.push_back(fmt::format("ZeRO {}", stage));
-  return fmt::format("{} ranks ({}), each with {}", call.team.getSize(), fmt::join(traits, ", "),
+  return fmt::format("{} ranks ({}){}, each with {}", call.team.getSize(), fmt::join(traits, ", "),
+                     call.transport ? " over " + call.transport->describe() : "",
                      device.describe());
 }
 

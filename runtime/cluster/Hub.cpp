@@ -1,7 +1,6 @@
 #include "runtime/cluster/Hub.h"
 
 #include "runtime/cluster/Cluster.h"
-#include "runtime/cluster/Rendezvous.h"
 #include "runtime/cluster/Roster.h"
 #include "runtime/support/Text.h"
 
@@ -33,8 +32,9 @@ struct Seat {
 
 class Hub {
 public:
-  Hub(Lobby lobby, int64_t ranks, Seconds timeout)
-      : lobby(std::move(lobby)), seats(ranks), roster(ranks), timeout(timeout) {}
+  Hub(Lobby lobby, int64_t ranks, Seconds timeout, Seconds arrivalTime)
+      : lobby(std::move(lobby)), seats(ranks), roster(ranks), timeout(timeout),
+        arrivalTime(arrivalTime) {}
 
   void run() {
     while (!hasEnded) {
@@ -178,13 +178,13 @@ private:
         return end(ExitStatus::Failed, describeSilence(describeRank(roster[rank]), timeout));
       }
     }
-    if (double limit = timeout.count() * kTimeoutsToArrive; lobby && age > limit)
+    if (lobby && age > arrivalTime.count())
       return end(
           ExitStatus::Failed,
           fmt::format("{} did not arrive within {}. Check that all {} were started, or raise "
                       "--rank-timeout",
-                      describeRanks(findRanks(std::not_fn(&Seat::isTaken))), formatDuration(limit),
-                      seats.size()));
+                      describeRanks(findRanks(std::not_fn(&Seat::isTaken))),
+                      formatDuration(arrivalTime.count()), seats.size()));
     if (areAllWaiting)
       answer();
   }
@@ -234,7 +234,7 @@ private:
   std::optional<Lobby> lobby;
   std::vector<Seat> seats;
   Roster roster;
-  Seconds timeout;
+  Seconds timeout, arrivalTime;
   Pulse pulse;
   double age = 0;
   std::optional<size_t> firstFailed;
@@ -244,8 +244,8 @@ private:
 
 } // namespace
 
-void runHub(Lobby lobby, int64_t ranks, Seconds timeout) {
-  Hub(std::move(lobby), ranks, timeout).run();
+void runHub(Lobby lobby, int64_t ranks, Seconds timeout, Seconds arrivalTime) {
+  Hub(std::move(lobby), ranks, timeout, arrivalTime).run();
 }
 
 std::string describeDeath(const std::string &rank) {

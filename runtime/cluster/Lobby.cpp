@@ -32,8 +32,12 @@ std::vector<int> Lobby::getDescriptors() const {
 }
 
 std::vector<Lobby::Arrival> Lobby::admit() {
-  for (Socket socket; waiting.size() <= capacity && (socket = listener.accept());)
+  while (waiting.size() <= capacity) {
+    Socket socket = listener.accept();
+    if (!socket)
+      break;
     add(std::move(socket));
+  }
   std::vector<Arrival> arrivals;
   for (auto connection = waiting.begin(); connection != waiting.end();) {
     std::optional<wire::Frame> frame = connection->receive(kMostGreetingBytes);

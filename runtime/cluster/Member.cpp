@@ -65,7 +65,8 @@ public:
       lobby.add(std::move(hubs));
       connection = Connection(std::move(own));
       send(greeting); // Before the hub starts, so that rank 0 is there to hear of any refusal.
-      hub = std::thread(runHub, std::move(lobby), launch.size, timeout);
+      hub = std::thread(runHub, std::move(lobby), launch.size, timeout,
+                        getArrivalTime(launch, timeout));
     } else {
       connection = Connection(reachRendezvous(launch, timeout));
       send(greeting);
@@ -110,12 +111,12 @@ public:
 private:
   // These return whether all has been sent.
   bool send(const wire::Frame &frame) {
-    std::lock_guard lock(mutex);
+    std::scoped_lock lock(mutex);
     connection.send(frame);
     return !connection.hasUnsent();
   }
   bool flush() {
-    std::lock_guard lock(mutex);
+    std::scoped_lock lock(mutex);
     connection.flush();
     return !connection.hasUnsent();
   }
@@ -150,7 +151,7 @@ private:
   }
 
   void take(wire::Frame &frame) {
-    std::lock_guard lock(mutex);
+    std::scoped_lock lock(mutex);
     if (frame.has_welcome()) {
       welcome = frame.welcome();
       neighbours.assign(welcome.neighbours().begin(), welcome.neighbours().end());

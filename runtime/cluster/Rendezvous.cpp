@@ -28,7 +28,7 @@ std::string getLocalName(const Launch &launch) {
 /// Calls `attempt` until it gives a socket, or fails and says whom it could not reach.
 template <typename Attempt>
 Socket retry(const Launch &launch, Seconds timeout, std::string_view whom, Attempt attempt) {
-  double limit = timeout.count() * kTimeoutsToArrive, waited = 0;
+  double limit = getArrivalTime(launch, timeout).count(), waited = 0;
   for (Seconds pause = kShortestPause;; pause = std::min(2 * pause, kLongestPause)) {
     Stopwatch lap;
     if (Socket socket = attempt())
@@ -77,6 +77,10 @@ Socket connectThroughStore(const Launch &launch) {
 }
 
 } // namespace
+
+Seconds getArrivalTime(const Launch &launch, Seconds timeout) {
+  return launch.host.empty() ? timeout : 5 * timeout;
+}
 
 Socket openRendezvous(const Launch &launch, Seconds timeout) {
   if (launch.hasStore)

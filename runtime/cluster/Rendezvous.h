@@ -6,8 +6,8 @@
 
 namespace eve::runtime {
 
-/// Ranks start at different times, so one may take this many timeouts to arrive.
-inline constexpr double kTimeoutsToArrive = 5;
+/// How long a rank may take to arrive. Machines start at different times, so they get longer.
+Seconds getArrivalTime(const Launch &launch, Seconds timeout);
 
 /// Where rank 0 listens.
 Socket openRendezvous(const Launch &launch, Seconds timeout);
