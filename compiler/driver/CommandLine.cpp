@@ -26,7 +26,7 @@ struct Flag {
 } // namespace
 
 /// Names that are kept for what eve cannot do yet.
-static constexpr StringLiteral kReservedFlags[] = {"--config", "--recompute", "--memory"};
+static constexpr StringLiteral kReservedFlags[] = {"--recompute", "--memory"};
 
 static std::string suggest(StringRef word, ArrayRef<std::string> candidates) {
   std::optional<std::string> nearest = runtime::findNearest(word, candidates);
@@ -129,6 +129,8 @@ static constexpr Flag kFlags[] = {
     {"-o", "FILE", "where to write; default: the model's name, in this folder",
      store<&CommandLine::output>},
     {"-D", "NAME=VALUE", "set a const, or an option's default", addDefine},
+    {"--config", "PATH", "set them from a config.json, or the folder that holds one",
+     store<&CommandLine::config>},
     {"--arch", "LEVEL", "such as x86-64-v3 or sm_80,sm_90; default: native",
      store<&CommandLine::arch>},
     {"--target", "KIND", "cpu or cuda; default: cpu", setTarget},

@@ -17,6 +17,7 @@ struct CommandLine {
   /// Set unless only a report is wanted. "-" is standard output.
   std::string output;
   std::vector<dsl::Define> defines;
+  std::string config;
   TargetKind target = TargetKind::Cpu;
   std::string arch = "native";
   /// Unset if the target is left to choose.

@@ -100,7 +100,8 @@ static LogicalResult compileModel(const CommandLine &line) {
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler diagnostics(sources, &context);
 
-  OwningOpRef<ModuleOp> module = dsl::importModel(line.model, line.defines, context, llvm::errs());
+  OwningOpRef<ModuleOp> module =
+      dsl::importModel(line.model, {line.defines, line.config}, context, llvm::errs());
   if (!module)
     return failure();
 

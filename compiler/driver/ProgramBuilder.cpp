@@ -5,6 +5,7 @@
 #include "compiler/driver/RowsBuilder.h"
 #include "dialects/eve/Mesh.h"
 #include "dialects/plan/PlanOps.h"
+#include "frontends/dsl/Frontend.h"
 #include "runtime/program/Abi.h"
 
 #include "llvm/Support/Path.h"
@@ -189,6 +190,8 @@ private:
       *program.mutable_rows() = buildRows(rows);
     if (auto obstacle = module->getAttrOfType<StringAttr>(module_attr::kObstacle))
       program.set_generation_obstacle(obstacle.str());
+    if (auto exchange = module->getAttrOfType<StringAttr>(dsl::kExchangeAttribute))
+      program.set_exchange(exchange.str());
     program.mutable_mesh()->set_ep(getMeshSize(module, Group::Ep));
     program.mutable_mesh()->set_tp(getMeshSize(module, Group::Tp));
     if (auto tokens = symbols.lookup<VariableOp>(abi::variable::kTokens)) {

@@ -10,6 +10,8 @@ eve_add_mlir_library(EveDsl
   ${CMAKE_CURRENT_BINARY_DIR}/Library.cpp
   emit/Checks.cpp
   emit/Declarations.cpp
+  emit/Exchange.cpp
+  emit/Merge.cpp
   emit/Naming.cpp
   emit/Predict.cpp
   emit/Program.cpp
@@ -21,6 +23,7 @@ eve_add_mlir_library(EveDsl
   evaluate/Attention.cpp
   evaluate/AxisBuiltins.cpp
   evaluate/Calls.cpp
+  evaluate/Config.cpp
   evaluate/Convert.cpp
   evaluate/Defines.cpp
   evaluate/ElementBuiltins.cpp
@@ -32,14 +35,15 @@ eve_add_mlir_library(EveDsl
   evaluate/Names.cpp
   evaluate/Rows.cpp
   evaluate/RowsBlock.cpp
-  evaluate/Selector.cpp
+  evaluate/Rules.cpp
   evaluate/Statements.cpp
   evaluate/Trace.cpp
   evaluate/Train.cpp
   evaluate/Value.cpp
+  evaluate/Wrap.cpp
   syntax/Diagnostic.cpp
   syntax/ExpressionParser.cpp
   syntax/Lexer.cpp
   syntax/Parser.cpp
   syntax/Source.cpp
-  LINK EveDialect)
+  LINK EveDialect EveProgram)

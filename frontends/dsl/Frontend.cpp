@@ -6,21 +6,24 @@
 namespace eve::dsl {
 
 static mlir::OwningOpRef<mlir::ModuleOp>
-importSource(StringRef path, llvm::function_ref<Source()> read, ArrayRef<Define> defines,
+importSource(StringRef path, llvm::function_ref<Source()> read, const Settings &settings,
              mlir::MLIRContext &context, llvm::raw_ostream &errors) {
   context.getOrLoadDialect<EveDialect>();
   mlir::OwningOpRef<mlir::ModuleOp> module =
       mlir::ModuleOp::create(mlir::FileLineColLoc::get(&context, path, 1, 1));
   try {
     Source source = read();
-    Program program(*module, source, defines);
+    Program program(*module, source, settings);
     Training training = emitSteps(program);
     emitUpdate(program, training);
     emitStart(program);
-    emitPredict(program, source, defines);
+    emitMerge(program);
+    emitPredict(program, source, settings);
     emitDeclarations(program);
     emitRows(program, training);
+    emitExchange(program);
     checkProgram(program, training, errors);
+    program.evaluator.config.reportUnread(errors);
   } catch (const Error &error) {
     errors << error.what();
     return nullptr;
@@ -28,10 +31,10 @@ importSource(StringRef path, llvm::function_ref<Source()> read, ArrayRef<Define>
   return module;
 }
 
-mlir::OwningOpRef<mlir::ModuleOp> importModel(StringRef path, ArrayRef<Define> defines,
+mlir::OwningOpRef<mlir::ModuleOp> importModel(StringRef path, const Settings &settings,
                                               mlir::MLIRContext &context,
                                               llvm::raw_ostream &errors) {
-  return importSource(path, [&] { return readSource(path); }, defines, context, errors);
+  return importSource(path, [&] { return readSource(path); }, settings, context, errors);
 }
 
 mlir::OwningOpRef<mlir::ModuleOp>

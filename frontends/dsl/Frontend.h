@@ -13,8 +13,18 @@ struct Define {
   std::string value;
 };
 
+/// What a command line gives a model.
+struct Settings {
+  llvm::ArrayRef<Define> defines = {};
+  /// A config.json or its folder, if not empty.
+  llvm::StringRef config = {};
+};
+
+/// The module's serialized `program::Exchange`.
+inline constexpr llvm::StringLiteral kExchangeAttribute = "eve.exchange";
+
 /// Gives null after writing the model's first mistake to `errors`. Warnings go there too.
-mlir::OwningOpRef<mlir::ModuleOp> importModel(llvm::StringRef path, llvm::ArrayRef<Define> defines,
+mlir::OwningOpRef<mlir::ModuleOp> importModel(llvm::StringRef path, const Settings &settings,
                                               mlir::MLIRContext &context,
                                               llvm::raw_ostream &errors);
 

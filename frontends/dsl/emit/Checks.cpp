@@ -28,7 +28,7 @@ static llvm::StringSet<> findReached(Program &program, ArrayRef<Function> barrie
 static void requireLearning(Program &program, const Training &training) {
   llvm::StringSet<> reached = findReached(program, {Function::Floor, Function::StopGradient});
   if (llvm::none_of(program.parameters, [&](const Parameter *each) {
-        return each->isTrained && reached.contains(each->variable);
+        return each->learns() && reached.contains(each->variable);
       }))
     fail(training.loss.span, "this loss gives no parameter a gradient, so nothing would learn",
          {{"compute it from the model's result; no gradient passes through integers, comparisons, "
@@ -40,7 +40,7 @@ static void warnOfIdleParameters(Program &program, llvm::raw_ostream &warnings) 
   llvm::StringSet<> reached = findReached(program, {Function::Floor});
   llvm::MapVector<const char *, SmallVector<const Parameter *>> idleByOrigin;
   for (const Parameter *parameter : program.parameters)
-    if (parameter->isTrained && !reached.contains(parameter->variable))
+    if (parameter->learns() && !reached.contains(parameter->variable))
       idleByOrigin[parameter->origin.text().data()].push_back(parameter);
   for (ArrayRef<const Parameter *> idle : idleByOrigin.values()) {
     std::string names = quote(idle.front()->path);

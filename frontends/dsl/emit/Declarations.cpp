@@ -15,7 +15,7 @@ static void declareParameter(Program &program, const Parameter &parameter) {
   };
   VariableOp variable =
       declare(parameter.variable, parameter.isTrained ? Role::Parameter : Role::State);
-  if (parameter.isTrained)
+  if (parameter.learns())
     variable.setGradient(declare(getGradientName(parameter), Role::Gradient).getSymName());
   if (parameter.names.empty())
     return;

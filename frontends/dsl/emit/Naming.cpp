@@ -51,6 +51,9 @@ private:
       origin = instance.origin;
     for (const auto &[name, member] : instance.members)
       visit(member.value, {&instance, name}, path / name);
+    for (Instance *wrapper : instance.wrappers)
+      if (!wrapper->home.instance)
+        visit(*wrapper, path);
   }
 
   void visit(const Value &value, Home holder, const Path &path) {

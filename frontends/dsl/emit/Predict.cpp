@@ -41,10 +41,10 @@ static Tensor tryEntry(Program &program) {
 }
 
 /// Makes the model again with one row, which works if its parameters stay as they are.
-static Tensor tryOneRow(Program &program, const Source &source, ArrayRef<Define> defines) {
+static Tensor tryOneRow(Program &program, const Source &source, const Settings &settings) {
   std::optional<Program> narrow;
   try {
-    narrow.emplace(program.module, source, defines, program.batch);
+    narrow.emplace(program.module, source, settings, program.batch);
   } catch (const Error &) {
     return {};
   }
@@ -54,8 +54,8 @@ static Tensor tryOneRow(Program &program, const Source &source, ArrayRef<Define>
   return isSame && narrow->pos == program.pos ? tryEntry(*narrow) : Tensor();
 }
 
-void emitPredict(Program &program, const Source &source, ArrayRef<Define> defines) {
-  Tensor logits = tryOneRow(program, source, defines);
+void emitPredict(Program &program, const Source &source, const Settings &settings) {
+  Tensor logits = tryOneRow(program, source, settings);
   if (!logits)
     logits = tryEntry(program);
   if (!logits)

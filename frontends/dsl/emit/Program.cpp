@@ -28,10 +28,21 @@ static Axes findTokenAxes(Evaluator &evaluator, const Instance &model) {
   return axes;
 }
 
-Program::Program(mlir::ModuleOp module, const Source &source, ArrayRef<Define> defines,
+static void freeze(ArrayRef<Rule> rules, ArrayRef<Parameter *> parameters) {
+  for (const Rule &rule : rules) {
+    checkPicks(rule, parameters);
+    for (Parameter *parameter : parameters)
+      parameter->isFrozen |= picks(rule, *parameter, "are frozen together");
+  }
+  if (!rules.empty() && llvm::none_of(parameters, std::mem_fn(&Parameter::learns)))
+    fail(rules.back().span, "every parameter is frozen, so nothing would learn");
+}
+
+Program::Program(mlir::ModuleOp module, const Source &source, const Settings &settings,
                  AxisAttr unitAxis)
-    : module(module), evaluator(module.getContext(), defines, unitAxis),
+    : module(module), evaluator(module.getContext(), settings, unitAxis),
       model(evaluator.loadModel(source)), parameters(nameModel(trace, model)) {
+  freeze(evaluator.declarations.freezeRules, parameters);
   Axes tokens = findTokenAxes(evaluator, model);
   batch = tokens.front();
   pos = tokens.back();

@@ -6,9 +6,17 @@
 
 namespace eve::dsl {
 
+/// What an `init` rule does with `loaded`.
+struct LoadedUse {
+  /// Whether it reads it other than through `overlay`.
+  bool needsWhole;
+  bool isRead;
+  bool keepsValues;
+};
+
 /// A model that has been made and named.
 struct Program {
-  Program(mlir::ModuleOp module, const Source &source, ArrayRef<Define> defines,
+  Program(mlir::ModuleOp module, const Source &source, const Settings &settings,
           AxisAttr unitAxis = {});
 
   /// Adds an entry to the module, and makes it the one that ops go to.
@@ -30,6 +38,10 @@ struct Program {
   std::vector<Parameter *> parameters;
   /// The buffers of the optimizers, once `update` has been emitted.
   std::vector<Parameter *> optimizerState;
+  /// Of the parameters that `init` rules pick, once `emitStart` has run.
+  llvm::MapVector<const Parameter *, LoadedUse> loadedUses;
+  /// What `merge` changes.
+  std::vector<const Parameter *> merged;
   /// The axes of the tokens.
   AxisAttr batch, pos;
   /// Set if the model says how records become rows.
@@ -46,13 +58,17 @@ std::string getGradientName(const Parameter &parameter);
 /// `micro_step` and `eval`. Gives the settings of the `train` block.
 Training emitSteps(Program &program);
 void emitUpdate(Program &program, const Training &training);
-/// `init` and `init_state`.
+/// `init` and `init_state`; for wrappers `init_added`, and for `init` rules `init_loaded`.
 void emitStart(Program &program);
+/// `merge`, if any wrapper can be folded away.
+void emitMerge(Program &program);
 /// `predict`, unless the model cannot generate.
-void emitPredict(Program &program, const Source &source, ArrayRef<Define> defines);
+void emitPredict(Program &program, const Source &source, const Settings &settings);
 
 /// Declares parameters, state and options, and describes the model in the module's attributes.
 void emitDeclarations(Program &program);
+/// Puts what import and export need to know in `kExchangeAttribute`.
+void emitExchange(Program &program);
 
 /// Describes `rows` in the module's attributes, if the model has them.
 void emitRows(Program &program, const Training &training);

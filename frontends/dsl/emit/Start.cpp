@@ -2,38 +2,141 @@
 #include "frontends/dsl/emit/Program.h"
 #include "runtime/program/Abi.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace eve::dsl {
 
-/// In the order of their declaration, so that a starting value can use those before it.
-static void start(Program &program, std::vector<Parameter *> parameters) {
-  Emitter &emitter = program.emitter;
+using Parameters = std::vector<Parameter *>;
+
+/// So that a starting value can use those that are declared before it.
+static Parameters sortByDeclaration(Parameters parameters) {
   llvm::sort(parameters, [](Parameter *a, Parameter *b) { return a->serial < b->serial; });
-  for (const Parameter *parameter : parameters) {
-    Trace::Call frame(program.trace, {.call = parameter->origin, .path = parameter->path});
-    llvm::SaveAndRestore ambient(emitter.ambient, parameter->getStackAxes());
-    llvm::SaveAndRestore drawn(emitter.drawnAxes, parameter->getOwnAxes());
-    Operand start = program.evaluator.evaluate(*parameter->start, *parameter->scope);
-    program.trace.here = start.span;
-    Tensor value = emitter.fit(start, *parameter);
+  return parameters;
+}
+
+static Tensor evaluateFor(Program &program, const Parameter &parameter, const Expr &expr,
+                          Scope &scope) {
+  Emitter &emitter = program.emitter;
+  Trace::Call frame(program.trace, {.call = parameter.origin, .path = parameter.path});
+  llvm::SaveAndRestore ambient(emitter.ambient, parameter.getStackAxes());
+  llvm::SaveAndRestore drawn(emitter.drawnAxes, parameter.getOwnAxes());
+  Operand value = program.evaluator.evaluate(expr, scope);
+  program.trace.here = value.span;
+  return emitter.fit(value, parameter);
+}
+
+/// Its declared starting value, which later ones then see.
+static Tensor drawFresh(Program &program, const Parameter &parameter) {
+  Tensor value = evaluateFor(program, parameter, *parameter.start, *parameter.scope);
+  program.emitter.entry.assigned[&parameter] = value;
+  return value;
+}
+
+static void start(Program &program, const Parameters &parameters) {
+  for (const Parameter *parameter : sortByDeclaration(parameters))
+    program.emitter.store(parameter->variable, drawFresh(program, *parameter));
+}
+
+static Tensor loadWhole(Emitter &emitter, const Parameter &parameter) {
+  return emitter.load(parameter.variable, emitter.f32, parameter.getOrder());
+}
+
+/// The `top` of what the library's `overlay(under, top)` makes, or null for any other value.
+static Tensor getOverlaid(Tensor value) {
+  auto select = value.getDefiningOp<MapOp>();
+  if (!select || select.getFunction() != Function::Select)
+    return {};
+  Tensor top = select.getOperand(1);
+  auto isThere = select.getOperand(0).getDefiningOp<MapOp>();
+  bool matches = isThere && isThere.getFunction() == Function::Eq &&
+                 llvm::count(isThere.getInputs(), top) == 2;
+  return matches ? top : Tensor();
+}
+
+static bool dependsOn(Tensor value, Tensor loaded, bool entersOverlays) {
+  llvm::SetVector<Tensor> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    mlir::ValueRange operands = reached[next].getDefiningOp()->getOperands();
+    reached.insert_range(!entersOverlays && getOverlaid(reached[next]) ? operands.take_back()
+                                                                       : operands);
+  }
+  return reached.contains(loaded);
+}
+
+static LoadedUse findUse(Tensor value, Tensor loaded) {
+  return {.needsWhole = dependsOn(value, loaded, /*entersOverlays=*/false),
+          .isRead = dependsOn(value, loaded, /*entersOverlays=*/true),
+          .keepsValues = value == loaded || getOverlaid(value) == loaded};
+}
+
+/// The last rule that picks the parameter wins. Without one it stays as loaded.
+static Tensor applyRules(Program &program, ArrayRef<InitRule> rules, const Parameter &parameter,
+                         Tensor fresh, Tensor loaded) {
+  for (const InitRule &rule : llvm::reverse(rules)) {
+    if (!picks(rule, parameter, "start by one rule"))
+      continue;
+    rule.scope->bindings["fresh"].value = {fresh};
+    rule.scope->bindings["loaded"].value = {loaded};
+    Tensor value = evaluateFor(program, parameter, *rule.value, *rule.scope);
+    program.loadedUses[&parameter] = findUse(value, loaded);
+    return value;
+  }
+  return loaded;
+}
+
+/// What a wrapper adds may be absent from a file, and then starts from its base's final weights.
+static void startFromLoaded(Program &program, StringRef entry, ArrayRef<InitRule> rules) {
+  Emitter &emitter = program.emitter;
+  program.beginEntry(entry, Phase::Starting);
+  llvm::DenseSet<const Parameter *> added;
+  for (const Wrapping &wrapping : program.evaluator.declarations.wrappings)
+    added.insert_range(wrapping.parameters);
+  Parameters parameters = sortByDeclaration(program.parameters);
+  auto settle = [&](const Parameter *parameter, Tensor fresh, Tensor loaded) {
+    Tensor value = applyRules(program, rules, *parameter, fresh, loaded);
     emitter.entry.assigned[parameter] = value;
-    emitter.store(parameter->variable, value);
+    if (value != loadWhole(emitter, *parameter))
+      emitter.store(parameter->variable, value);
+  };
+
+  llvm::MapVector<const Parameter *, Tensor> own;
+  for (const Parameter *parameter : parameters)
+    if (!added.contains(parameter))
+      own[parameter] = rules.empty() ? Tensor() : drawFresh(program, *parameter);
+  for (auto [parameter, fresh] : own)
+    settle(parameter, fresh, loadWhole(emitter, *parameter));
+
+  Operand overlay = program.blameTraining(program.evaluator.findInLibrary("prelude", "overlay"));
+  for (const Parameter *parameter : parameters) {
+    if (!added.contains(parameter))
+      continue;
+    Tensor fresh = drawFresh(program, *parameter);
+    Value loaded = program.evaluator.call(overlay, {{{fresh}}, {{loadWhole(emitter, *parameter)}}},
+                                          parameter->origin);
+    settle(parameter, fresh, loaded.as<Tensor>());
   }
 }
 
 void emitStart(Program &program) {
   Emitter &emitter = program.emitter;
+  const Declarations &declarations = program.evaluator.declarations;
   program.beginEntry(abi::entry::kInit, Phase::Starting);
   start(program, program.parameters);
 
   program.beginEntry(abi::entry::kInitState, Phase::Starting);
-  for (const Parameter *parameter : program.parameters) {
-    Tensor loaded = emitter.read(*parameter);
-    emitter.entry.assigned[parameter] = loaded;
-  }
+  for (const Parameter *parameter : program.parameters)
+    emitter.entry.assigned[parameter] = loadWhole(emitter, *parameter);
   emitter.store(abi::variable::kUpdates, emitter.integer(0));
   start(program, program.optimizerState);
+
+  if (!declarations.wrappings.empty())
+    startFromLoaded(program, abi::entry::kInitAdded, {});
+  for (const InitRule &rule : declarations.initRules)
+    checkPicks(rule, program.parameters);
+  if (!declarations.initRules.empty())
+    startFromLoaded(program, abi::entry::kInitLoaded, declarations.initRules);
 }
 
 } // namespace eve::dsl

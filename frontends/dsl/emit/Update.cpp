@@ -122,44 +122,12 @@ static Tensor countUpdate(Emitter &emitter, Tensor isFinite) {
   return emitter.map(Function::ToFloat, next);
 }
 
-/// The number of a parameter's stacked elements that a selector picks, under any of their names.
-static size_t countPicked(const Selector &selector, const Parameter &parameter) {
-  SmallVector<int64_t> shape = parameter.getShape();
-  return llvm::count_if(parameter.names, [&](ArrayRef<std::string> aliases) {
-    return llvm::any_of(aliases, [&](StringRef name) { return selector.matches(name, shape); });
-  });
-}
-
-static void checkRule(const OptimizeRule &rule, ArrayRef<Parameter *> trained) {
-  auto picksAny = [&](const Selector &selector) {
-    return llvm::any_of(trained, [&](Parameter *each) { return countPicked(selector, *each) > 0; });
-  };
-  for (const std::string &pattern : rule.selector.getPatterns()) {
-    if (picksAny(Selector::pattern(pattern)))
-      continue;
-    std::vector<StringRef> paths;
-    for (const Parameter *parameter : trained)
-      for (StringRef path = parameter->names.front().front(); !path.empty();
-           path = path.contains('.') ? path.rsplit('.').first : "")
-        paths.push_back(path);
-    fail(rule.span, quote(pattern) + " matches no parameter" + suggest(pattern, paths),
-         {{"a name looks like " + quote(trained[trained.size() / 2]->names.front().front())}});
-  }
-  if (!picksAny(rule.selector))
-    fail(rule.span, "this selector matches no parameter");
-}
-
 /// The last rule that picks the parameter wins.
 static Operand chooseOptimizer(Program &program, const Parameter &parameter,
                                const Operand &fallback) {
-  for (const OptimizeRule &rule : llvm::reverse(program.evaluator.declarations.optimizeRules)) {
-    size_t picked = countPicked(rule.selector, parameter);
-    if (picked == parameter.names.size())
+  for (const OptimizeRule &rule : llvm::reverse(program.evaluator.declarations.optimizeRules))
+    if (picks(rule, parameter, "share one optimizer"))
       return rule.optimizer;
-    if (picked > 0)
-      fail(rule.span, "this picks only some elements of the stack " + quote(parameter.path) +
-                          ", but they share one optimizer");
-  }
   return fallback;
 }
 
@@ -227,7 +195,8 @@ void emitUpdate(Program &program, const Training &training) {
   if (trained.empty())
     fail(program.model.definition->name, "this model has no parameter to train");
   for (const OptimizeRule &rule : program.evaluator.declarations.optimizeRules)
-    checkRule(rule, trained);
+    checkPicks(rule, trained);
+  llvm::erase_if(trained, std::mem_fn(&Parameter::isFrozen));
   program.declare(names::kStep, Role::Input, emitter.f32);
   program.declare(names::kUpdates, Role::State, emitter.i32);
   program.declare(names::kLr, Role::Output, emitter.f32);

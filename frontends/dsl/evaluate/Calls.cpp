@@ -63,7 +63,7 @@ Value Evaluator::call(const Operand &callee, ArrayRef<Operand> arguments, Span s
                quote(callee.span.text()) + " is " + describe(value) + ", which cannot be called");
 
   Value module = value.is<Stack *>() ? enterStack(value, {}) : value;
-  Value forward = module.as<Instance *>()->members.lookup("forward").value;
+  Value forward = findCalled(*module.as<Instance *>()).members.lookup("forward").value;
   if (!forward.is<Closure>() || forward.as<Closure>().definition->isModule) {
     Notes notes;
     if (const stmt::Definition *definition = module.as<Instance *>()->definition)

@@ -133,18 +133,31 @@ std::vector<Axes> toShape(const Trace &trace, const Operand &operand) {
 }
 
 Selector toSelector(const Trace &trace, const Operand &operand) {
-  constexpr size_t kMostParts = 1000;
+  constexpr size_t kMostTerms = 2000;
   std::vector<Selector> parts;
+  size_t terms = 0;
   forEachLeaf(operand.value, [&](const Value &leaf) {
     if (!leaf.is<Selector, std::string>())
       failKind(trace, {leaf, operand.span}, "a name in quotes, 'vectors' or 'matrices'");
     parts.push_back(leaf.is<Selector>() ? leaf.as<Selector>()
                                         : Selector::pattern(leaf.as<std::string>()));
+    terms += parts.back().getTerms().size() + 1;
+    if (terms > kMostTerms)
+      trace.fail(operand.span, "this selector has too many parts; use '*' or a range");
   });
-  Selector selector = Selector::anyOf(std::move(parts));
-  if (selector.getWeight() > kMostParts)
-    trace.fail(operand.span, "this selector has too many parts; use '*' or a range");
-  return selector;
+  return Selector::anyOf(parts);
+}
+
+std::vector<std::string> toNames(const Trace &trace, const Operand &operand) {
+  std::vector<std::string> names;
+  forEachLeaf(operand.value, [&](const Value &leaf) {
+    if (!leaf.is<std::string>())
+      failKind(trace, {leaf, operand.span}, "a name in quotes");
+    names.push_back(leaf.as<std::string>());
+  });
+  if (names.empty())
+    failKind(trace, operand, "a name in quotes");
+  return names;
 }
 
 AxisAttr makeAxis(const Trace &trace, Span span, mlir::MLIRContext *context, StringRef name,

@@ -20,6 +20,8 @@ Arrow toArrow(const Trace &trace, const Operand &operand);
 /// The dimensions of `[(a, b), 1, c]`.
 std::vector<Axes> toShape(const Trace &trace, const Operand &operand);
 Selector toSelector(const Trace &trace, const Operand &operand);
+/// A string, or a list of them.
+std::vector<std::string> toNames(const Trace &trace, const Operand &operand);
 
 /// An axis of a size that an index can reach.
 AxisAttr makeAxis(const Trace &trace, Span span, mlir::MLIRContext *context, StringRef name,

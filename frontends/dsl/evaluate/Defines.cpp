@@ -30,8 +30,6 @@ static Value readString(StringRef text) {
   return {text.str()};
 }
 
-static std::optional<Value> readLike(StringRef text, const Value &kind);
-
 /// `(0.9, 0.95)` or `0.9,0.95`.
 static std::optional<Value> readList(StringRef text, ArrayRef<Value> kinds) {
   SmallVector<StringRef> items;
@@ -47,7 +45,7 @@ static std::optional<Value> readList(StringRef text, ArrayRef<Value> kinds) {
   return Value{makeTuple(std::move(elements))};
 }
 
-static std::optional<Value> readLike(StringRef text, const Value &kind) {
+std::optional<Value> readLike(StringRef text, const Value &kind) {
   constexpr double kLargestExact = 0x1p53;
   if (kind.is<std::string>())
     return readString(text);
@@ -70,7 +68,9 @@ static std::optional<Value> readLike(StringRef text, const Value &kind) {
   return Value{static_cast<int64_t>(real)};
 }
 
-static std::string nameKind(const Value &kind) {
+std::string nameKind(const Value &kind) {
+  if (kind.is<std::string>())
+    return "a string";
   if (kind.is<Tuple>())
     return "a list like " + toText(kind);
   if (kind.is<bool>())

@@ -6,6 +6,11 @@
 
 namespace eve::dsl {
 
+/// Reads `text` as the kind of value that `kind` is.
+std::optional<Value> readLike(StringRef text, const Value &kind);
+/// "a whole number", "true or false", ...
+std::string nameKind(const Value &kind);
+
 class Defines {
 public:
   explicit Defines(ArrayRef<Define> given);

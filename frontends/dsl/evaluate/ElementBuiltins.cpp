@@ -85,10 +85,6 @@ static Value listAxes(const Invocation &call) {
 
 static Value isConst(const Invocation &call) { return {!call[0].value.isTensor()}; }
 
-static Value refuse(const Invocation &call) {
-  call.trace.fail(call.trace.here, quote(call.name) + " is not supported yet");
-}
-
 ArrayRef<Builtin> getElementBuiltins() {
   static constexpr auto kBuiltins = std::to_array<Builtin>({
       {"abs", "x", math<Function::Abs>},
@@ -117,9 +113,6 @@ ArrayRef<Builtin> getElementBuiltins() {
       {"len", "list", length},
       {"axes", "x", listAxes},
       {"is_const", "x", isConst},
-      {"overlay", "...", refuse},
-      {"permutation", "...", refuse},
-      {"shuffle", "...", refuse},
   });
   return kBuiltins;
 }

@@ -11,7 +11,7 @@ namespace eve::dsl {
 class Rows;
 
 /// What the ops being emitted are for.
-enum class Phase : uint8_t { Declaring, Starting, Training, Evaluating, Updating };
+enum class Phase : uint8_t { Declaring, Starting, Training, Evaluating, Updating, Merging };
 
 /// The sum of a `loss name +=` or a `metric name +=`.
 struct Tally {

@@ -1,8 +1,10 @@
 // Runs a model's text: loops unroll, calls inline, and what is done to tensors becomes ops.
 #pragma once
 
+#include "frontends/dsl/evaluate/Config.h"
 #include "frontends/dsl/evaluate/Defines.h"
 #include "frontends/dsl/evaluate/Emitter.h"
+#include "frontends/dsl/evaluate/Rules.h"
 
 #include <deque>
 
@@ -19,7 +21,15 @@ struct Declarations {
   std::string description;
   llvm::MapVector<StringRef, Value> consts;
   llvm::MapVector<StringRef, Option *> options;
+  std::vector<ConfigValue> configValues;
   std::vector<OptimizeRule> optimizeRules;
+  std::vector<WrapRule> wrapRules;
+  std::vector<Rule> freezeRules;
+  std::vector<InitRule> initRules;
+  std::vector<LoadRule> loadRules;
+  std::vector<Selector> ignored;
+  /// What the `wrapRules` have done, once the model is made.
+  std::vector<Wrapping> wrappings;
   std::vector<ShardRule> shardRules;
   const stmt::Train *train = nullptr;
   Span trainKeyword;
@@ -39,7 +49,7 @@ struct Training {
 class Evaluator {
 public:
   /// If `unitAxis` is given, it is declared with the size 1 instead.
-  Evaluator(mlir::MLIRContext *context, ArrayRef<Define> defines, AxisAttr unitAxis = {});
+  Evaluator(mlir::MLIRContext *context, const Settings &settings, AxisAttr unitAxis = {});
 
   /// Runs the file that holds the `train` block, or imports it, and makes the model that it names.
   Instance &loadModel(const Source &source);
@@ -59,6 +69,7 @@ public:
   Trace trace;
   Emitter emitter;
   Defines defines;
+  Config config;
   Declarations declarations;
 
 private:
@@ -91,6 +102,8 @@ private:
   Value evaluate(const Unsupported &node, Span span, Scope &scope);
   /// Counts a step, and a level of `depth`.
   void descend(Span span);
+  /// A module whose first argument is still to come. `wanted` says what for, in errors.
+  Operand evaluateRecipe(const Expr &expr, Scope &scope, const std::string &wanted);
   Operand evaluateOptimizer(const Expr &expr, Scope &scope);
   Value makeList(std::vector<Value> elements, Span span);
   /// The values that a `for` runs over.
@@ -139,18 +152,32 @@ private:
   // Files.cpp
   void run(const stmt::Import &node, Span span, Scope &scope);
   void run(const stmt::Option &node, Span span, Scope &scope);
-  void run(const stmt::Optimize &node, Span span, Scope &scope);
   void run(const stmt::Shard &node, Span span, Scope &scope);
   Scope &runFile(const Source &source);
   Scope &importFile(const stmt::Import &node);
   Scope &importLibrary(StringRef name);
-  Value settleConst(Span name, Value value);
+  std::vector<std::string> getKeys(Span name, const ExprPtr &keys, Scope &scope);
+  Value settleConst(Span name, std::vector<std::string> keys, Value value);
   void setDefault(Option &option, Span name, const Operand &initial);
 
   // RowsBlock.cpp
   void run(const stmt::Rows &node, Span span, Scope &scope);
   void run(const stmt::Require &node, Span span, Scope &scope);
   void run(const stmt::Pieces &node, Span span, Scope &scope);
+
+  // Rules.cpp
+  void run(const stmt::Optimize &node, Span span, Scope &scope);
+  void run(const stmt::Wrap &node, Span span, Scope &scope);
+  void run(const stmt::Freeze &node, Span span, Scope &scope);
+  void run(const stmt::Ignore &node, Span span, Scope &scope);
+  void run(const stmt::Init &node, Span span, Scope &scope);
+  void run(const stmt::Load &node, Span span, Scope &scope);
+  void run(const stmt::Config &node, Span span, Scope &scope);
+
+  // Wrap.cpp
+  void applyWrapRule(const WrapRule &rule);
+  /// Whose `forward` a call of `module` runs: its outermost wrapper that is not at work already.
+  Instance &findCalled(Instance &module) const;
 
   // Train.cpp
   void run(const stmt::Train &node, Span span, Scope &scope);

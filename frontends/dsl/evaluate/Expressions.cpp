@@ -22,14 +22,18 @@ Operand Evaluator::evaluate(const Expr &expr, Scope &scope) {
           expr.span};
 }
 
-Operand Evaluator::evaluateOptimizer(const Expr &expr, Scope &scope) {
+Operand Evaluator::evaluateRecipe(const Expr &expr, Scope &scope, const std::string &wanted) {
   llvm::SaveAndRestore deferring(makesRecipes, true);
-  Operand optimizer = evaluate(expr, scope);
-  if (optimizer.value.is<Closure>() && optimizer.value.as<Closure>().definition->isModule)
-    optimizer.value = call(optimizer, {}, expr.span);
-  if (!optimizer.value.is<const Recipe *>())
-    failKind(trace, optimizer, "an optimizer, such as 'AdamW()'");
-  return optimizer;
+  Operand recipe = evaluate(expr, scope);
+  if (recipe.value.is<Closure>() && recipe.value.as<Closure>().definition->isModule)
+    recipe.value = call(recipe, {}, expr.span);
+  if (!recipe.value.is<const Recipe *>())
+    failKind(trace, recipe, wanted);
+  return recipe;
+}
+
+Operand Evaluator::evaluateOptimizer(const Expr &expr, Scope &scope) {
+  return evaluateRecipe(expr, scope, "an optimizer, such as 'AdamW()'");
 }
 
 Value Evaluator::evaluate(const expr::Literal &node, Span, Scope &) {

@@ -29,8 +29,9 @@ static std::string getIdentity(StringRef path) {
   return fs::real_path(path, real) ? path.str() : real.str().str();
 }
 
-Evaluator::Evaluator(mlir::MLIRContext *context, ArrayRef<Define> defines, AxisAttr unitAxis)
-    : emitter(context, trace), defines(defines), unitAxis(unitAxis) {
+Evaluator::Evaluator(mlir::MLIRContext *context, const Settings &settings, AxisAttr unitAxis)
+    : emitter(context, trace), defines(settings.defines), config(settings.config),
+      unitAxis(unitAxis) {
   prelude = &makeScope(Place::File, nullptr);
   declareBuiltins(*prelude);
   prelude = &importLibrary("prelude");
@@ -112,8 +113,13 @@ void Evaluator::run(const stmt::Import &node, Span, Scope &scope) {
   scope.imports.push_back(&imported);
 }
 
-/// The default gives way to an importer's `=`, then to -D, and an importer's `+=` comes last.
-Value Evaluator::settleConst(Span name, Value value) {
+std::vector<std::string> Evaluator::getKeys(Span name, const ExprPtr &keys, Scope &scope) {
+  return keys ? toNames(trace, evaluate(*keys, scope)) : std::vector{name.text().str()};
+}
+
+/// The default gives way to the config, that to an importer's `=`, and that to -D. An importer's
+/// `+=` comes last.
+Value Evaluator::settleConst(Span name, std::vector<std::string> keys, Value value) {
   auto forEachOverride = [&](bool adds, auto action) {
     for (Override &override : llvm::reverse(overrides)) {
       if (override.adds == adds && override.name.text() == name.text()) {
@@ -123,13 +129,19 @@ Value Evaluator::settleConst(Span name, Value value) {
       }
     }
   };
+  value = config.apply(keys, name, value);
   forEachOverride(false, [](const Operand &given) { return given.value; });
   value = defines.apply(name, value);
   forEachOverride(true, [&](const Operand &added) {
     return applyBinary(emitter, Operator::Add, {value, name}, added);
   });
+  std::optional<llvm::json::Value> json = toJson(value);
+  if (json)
+    declarations.configValues.push_back({name.text(), std::move(keys), formatJson(*json), true});
   if (isPlain(value))
     declarations.consts[name.text()] = value;
+  else if (json)
+    declarations.consts[name.text()] = {formatJson(*json)};
   return value;
 }
 
@@ -141,7 +153,7 @@ void Evaluator::setDefault(Option &option, Span name, const Operand &initial) {
     value = {toInteger(trace, initial, quote(option.name))};
   else
     value = {Real{toReal(trace, initial)}};
-  option.initial = defines.apply(name, value);
+  option.initial = defines.apply(name, config.apply(option.keys, name, value));
 }
 
 void Evaluator::run(const stmt::Option &node, Span, Scope &scope) {
@@ -156,14 +168,10 @@ void Evaluator::run(const stmt::Option &node, Span, Scope &scope) {
     option = &options.emplace_back(node.name.text(), initial.value, "", node.name);
   if (!node.help.empty())
     option->help = node.help;
+  if (node.name.isUsers())
+    option->keys = getKeys(node.name, node.keys, scope);
   setDefault(*option, node.name, initial);
   declare(node.name, {option}, scope);
-}
-
-void Evaluator::run(const stmt::Optimize &node, Span, Scope &scope) {
-  Selector selector = toSelector(trace, evaluate(*node.selector, scope));
-  declarations.optimizeRules.push_back(
-      {selector, node.selector->span, evaluateOptimizer(*node.optimizer, scope)});
 }
 
 void Evaluator::run(const stmt::Shard &node, Span, Scope &scope) {

@@ -55,6 +55,8 @@ struct Instance {
   llvm::MapVector<StringRef, Value> arguments;
   Priming priming;
   Home home;
+  /// What `wrap` has put round it, innermost first. One with no home is saved as a part of it.
+  std::vector<Instance *> wrappers;
   /// Such as "layers.3.attn", once the model is whole.
   std::string path;
 };
@@ -86,6 +88,10 @@ struct Parameter {
   std::vector<const Stack *> stacks;
   /// The checkpoint names of each element of the stacks.
   std::vector<std::vector<std::string>> names;
+  bool isFrozen = false;
+
+  /// Whether it has a gradient and an optimizer.
+  bool learns() const { return isTrained && !isFrozen; }
 
   Axes getStackAxes() const;
   /// The axes of its dimensions.
@@ -101,22 +107,18 @@ struct Option {
   Value initial;
   std::string help;
   Span origin;
+  /// Those of a config that set its default.
+  std::vector<std::string> keys = {};
 
   std::string getVariable() const;
 };
 
-/// A call of an optimizer's module that still lacks its first argument, the parameter.
+/// A call of a module that still lacks its first argument: an optimizer's parameter, or a wrapper's
+/// base.
 struct Recipe {
   Closure module;
   std::vector<Operand> arguments;
   Span call;
-};
-
-/// `optimize selector with optimizer`.
-struct OptimizeRule {
-  Selector selector;
-  Span span;
-  Operand optimizer;
 };
 
 } // namespace eve::dsl

@@ -132,7 +132,8 @@ Value Evaluator::getMember(const Operand &base, Span name) {
     trace.fail(name, quote(base.span.text()) + " is " + describe(holder) + ", which has no members",
                notes);
   }
-  Instance &instance = *holder.as<Instance *>();
+  Instance &named = *holder.as<Instance *>();
+  Instance &instance = name.text() == "forward" ? findCalled(named) : named;
   if (instance.members.contains(name.text()))
     return {instance.members[name.text()].value.data, holder.choice};
   if (instance.arguments.contains(name.text()))

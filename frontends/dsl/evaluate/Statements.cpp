@@ -30,7 +30,7 @@ Evaluator::Returned Evaluator::run(const Block &block, Scope &scope) {
 void Evaluator::run(const stmt::Const &node, Span, Scope &scope) {
   Value value = evaluate(*node.value, scope).value;
   if (scope.place == Place::File && node.name.isUsers())
-    value = settleConst(node.name, value);
+    value = settleConst(node.name, getKeys(node.name, node.keys, scope), value);
   declare(node.name, value, scope);
 }
 
@@ -91,8 +91,10 @@ void Evaluator::run(const stmt::Assign &node, Span, Scope &scope) {
          [&](const Expr &target, const Operand &part) { assign(target, part, scope); });
 }
 
-static bool isBuffer(const Value &value) {
-  return value.is<Parameter *>() && !value.as<Parameter *>()->isTrained;
+/// A `merge` may change parameters too.
+static bool isAssignable(const Value &value, Phase phase) {
+  return value.is<Parameter *>() &&
+         (!value.as<Parameter *>()->isTrained || phase == Phase::Merging);
 }
 
 void Evaluator::assign(const Expr &target, const Operand &source, Scope &scope) {
@@ -101,11 +103,11 @@ void Evaluator::assign(const Expr &target, const Operand &source, Scope &scope) 
   if (std::holds_alternative<expr::Name>(target.node)) {
     StringRef name = target.span.text();
     Value outer = scope.bindings.contains(name) ? Value() : find(name, scope).value_or(Value());
-    return isBuffer(outer) ? assignBuffer({outer, target.span}, source)
-                           : assignLocal(target.span, source.value, scope);
+    return isAssignable(outer, emitter.entry.phase) ? assignBuffer({outer, target.span}, source)
+                                                    : assignLocal(target.span, source.value, scope);
   }
   if (std::holds_alternative<expr::Member>(target.node))
-    if (Operand member = evaluate(target, scope); isBuffer(member.value))
+    if (Operand member = evaluate(target, scope); isAssignable(member.value, emitter.entry.phase))
       return assignBuffer(member, source);
   trace.fail(target.span, "only a name or a buffer can be assigned here");
 }

@@ -34,6 +34,8 @@ Instance &Evaluator::loadModel(const Source &source) {
     failKind(trace, named, "a model");
   model = named.value.as<Instance *>();
   model->home.instance = model;
+  for (const WrapRule &rule : declarations.wrapRules)
+    applyWrapRule(rule);
   return *model;
 }
 

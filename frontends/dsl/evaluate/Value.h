@@ -2,9 +2,9 @@
 #pragma once
 
 #include "dialects/eve/Axes.h"
-#include "frontends/dsl/evaluate/Selector.h"
 #include "frontends/dsl/syntax/Ast.h"
 #include "frontends/dsl/syntax/Diagnostic.h"
+#include "runtime/program/Selector.h"
 
 #include "mlir/IR/Value.h"
 
@@ -13,6 +13,7 @@ namespace eve::dsl {
 using llvm::ArrayRef;
 using llvm::SmallVector;
 using llvm::StringRef;
+using program::Selector;
 
 struct Builtin;
 struct Instance;

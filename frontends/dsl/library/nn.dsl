@@ -70,3 +70,28 @@ fn rope(x, pos, dim, pairs, theta = 10000.0, stretch = none) {
   a, b = unbind(regroup(x, dim -> order), two)
   return regroup(stack(two, a * c - b * s, a * s + b * c), order -> dim)
 }
+
+# Wrappers, for `wrap`. Each starts by changing nothing.
+
+module LoRA(base, rank, alpha = rank, dropout = 0) {
+  axis r = rank
+  param lora_A: [r, base.src] = (2 * uniform() - 1) / sqrt(size(base.src))
+  param lora_B: [base.dst, r] = 0
+  forward(x) = base(x) + dot(alpha / rank * dot(dropout(x, dropout), lora_A, base.src), lora_B, r)
+  merge {
+    # In the weight, an axis that is on both sides has a prime in `dst`.
+    first, second = axes(base.weight)
+    dst = if first == base.src { second } else { first }
+    base.weight += alpha / rank * dot(regroup(lora_B, base.dst -> dst), lora_A, r)
+  }
+}
+
+module Adapter(base, span, width, act = gelu) {
+  axis neck = width
+  down = Linear(span -> neck, bias = true)
+  up = Linear(neck -> span, bias = true, std = 0)
+  forward(x) {
+    y = base(x)
+    return y + up(act(down(y)))
+  }
+}

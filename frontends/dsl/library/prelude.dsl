@@ -12,3 +12,35 @@ option seed = 0            ## Seed of the starting weights, the data order and d
 const pi = 3.141592653589793
 
 fn clamp(x, low, high) = minimum(maximum(x, low), high)
+
+# What `init` rules use. Where a file has nothing, `loaded` is NaN.
+fn overlay(under, top) = where(top == top, top, under)
+
+# The positions of an axis in a random order: each one's rank by a random key.
+fn permutation(span) {
+  axis other = size(span)
+  key = uniform(span)
+  mine, theirs = broadcast(key, other), regroup(key, span -> other)
+  is_earlier = broadcast(iota(other), span) < iota(span)
+  return int(sum(theirs < mine or (theirs == mine and is_earlier), other))
+}
+
+# The elements of x in a random order. A sort of all of them would be slow, so each line along each
+# axis is turned by a random distance, three times over, and then each axis is permuted.
+fn shuffle(x) {
+  x = float(x)
+  for round in 0..4 {
+    for span in axes(x) {
+      axis place = size(span)
+      if round < 3 {
+        others = axes(sum(x, span))
+        source = broadcast(iota(place), others) + int(uniform(others) * size(span))
+        source = where(source < size(span), source, source - size(span))
+      } else {
+        source = permutation(place)
+      }
+      x = regroup(x[span = source], place -> span)
+    }
+  }
+  return x
+}

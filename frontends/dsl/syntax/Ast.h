@@ -118,11 +118,13 @@ struct Import {
 struct Const {
   Span name;
   ExprPtr value;
+  /// What follows `from`, if anything.
+  ExprPtr keys;
 };
 
 struct Option {
   Span name;
-  ExprPtr value;
+  ExprPtr value, keys;
   std::string help;
 };
 
@@ -219,6 +221,34 @@ struct Optimize {
   ExprPtr selector, optimizer;
 };
 
+/// `wrap selector with wrapper`, with or without `as name`.
+struct Wrap {
+  ExprPtr selector, wrapper;
+  Span name;
+};
+
+struct Freeze {
+  ExprPtr selector;
+};
+
+struct Ignore {
+  ExprPtr selector;
+};
+
+struct Init {
+  ExprPtr selector, value;
+};
+
+struct Load {
+  ExprPtr patterns, source;
+};
+
+/// `config name` or `config name = value`.
+struct Config {
+  Span name;
+  ExprPtr value;
+};
+
 struct Shard {
   /// Each is an axis, or the factors of a compound one.
   std::vector<ExprPtr> axes;
@@ -232,7 +262,8 @@ struct Stmt {
   Span span;
   std::variant<stmt::Import, stmt::Const, stmt::Option, stmt::Axis, stmt::Definition, stmt::Tensors,
                stmt::Assign, stmt::Tally, stmt::If, stmt::For, stmt::Check, stmt::Return, stmt::Run,
-               stmt::Train, stmt::Rows, stmt::Require, stmt::Pieces, stmt::Optimize, stmt::Shard,
+               stmt::Train, stmt::Rows, stmt::Require, stmt::Pieces, stmt::Optimize, stmt::Wrap,
+               stmt::Freeze, stmt::Ignore, stmt::Init, stmt::Load, stmt::Config, stmt::Shard,
                Unsupported>
       node;
 };

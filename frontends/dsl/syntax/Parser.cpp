@@ -66,12 +66,13 @@ private:
         {"metric", &Parser::parseTally, {Function, Train}, kCode},
         {"require", &Parser::parseRequire, {Rows}, "in 'rows'"},
         {"return", &Parser::parseReturn, {Function}, "in a function or a method"},
-        {"freeze", &Parser::parseUnsupported, {File}, kTop},
-        {"ignore", &Parser::parseUnsupported, {File}, kTop},
-        {"init", &Parser::parseUnsupported, {File}, kTop},
-        {"load", &Parser::parseUnsupported, {File}, kTop},
-        {"merge", &Parser::parseUnsupported, {Module}, kModule},
-        {"wrap", &Parser::parseUnsupported, {File}, kTop},
+        {"config", &Parser::parseConfig, {File}, kTop},
+        {"freeze", &Parser::parseFreeze, {File}, kTop},
+        {"ignore", &Parser::parseIgnore, {File}, kTop},
+        {"init", &Parser::parseInit, {File}, kTop},
+        {"load", &Parser::parseLoad, {File}, kTop},
+        {"merge", &Parser::parseMerge, {Module}, kModule},
+        {"wrap", &Parser::parseWrap, {File}, kTop},
     });
     return keywords;
   }
@@ -180,28 +181,34 @@ private:
     do {
       Span name = expectName();
       expect("=");
-      ExprPtr value = parseExpression();
-      // The key matters only to a config file.
-      if (!peek().startsLine && accept("from")) {
-        if (peek().kind != Token::Kind::String)
-          failExpected("a key in quotes");
-        take();
-      }
-      declare(name, std::move(value));
+      declare(name, parseExpression());
     } while (accept(","));
   }
 
+  /// `from "key"` or `from ("key", "older_key")`, if it follows.
+  ExprPtr parseKeys() {
+    if (peek().startsLine || !accept("from"))
+      return nullptr;
+    if (peek().kind != Token::Kind::String && !peek().is("("))
+      failExpected("a key in quotes");
+    return parseExpression();
+  }
+
   void parseConsts() {
-    parseDeclarations([&](Span name, ExprPtr value) { add(stmt::Const{name, std::move(value)}); });
+    parseDeclarations(
+        [&](Span name, ExprPtr value) { add(stmt::Const{name, std::move(value), parseKeys()}); });
   }
 
   void parseAxes() {
-    parseDeclarations([&](Span name, ExprPtr size) { add(stmt::Axis{name, std::move(size)}); });
+    parseDeclarations([&](Span name, ExprPtr size) {
+      add(stmt::Axis{name, std::move(size)});
+      parseKeys(); // Allowed, but a config sets only consts and options.
+    });
   }
 
   void parseOptions() {
     parseDeclarations([&](Span name, ExprPtr value) {
-      add(stmt::Option{name, std::move(value), findHelp(name.line())});
+      add(stmt::Option{name, std::move(value), parseKeys(), findHelp(name.line())});
     });
   }
 
@@ -339,6 +346,37 @@ private:
     add(stmt::Optimize{std::move(selector), parseExpression()});
   }
 
+  void parseWrap() {
+    ExprPtr selector = parseExpressions();
+    expect("with");
+    add(stmt::Wrap{std::move(selector), parseExpression(),
+                   !peek().startsLine && accept("as") ? expectName() : Span()});
+  }
+
+  void parseMerge() { add(stmt::Definition{opener, false, {}, parseBlock(Place::Function)}); }
+
+  void parseFreeze() { add(stmt::Freeze{parseExpressions()}); }
+
+  void parseIgnore() { add(stmt::Ignore{parseExpressions()}); }
+
+  void parseInit() {
+    ExprPtr selector = parseExpressions();
+    expect("=");
+    add(stmt::Init{std::move(selector), parseExpression()});
+  }
+
+  void parseLoad() {
+    ExprPtr patterns = parseExpressions();
+    expect("from");
+    add(stmt::Load{std::move(patterns), parseExpression()});
+  }
+
+  void parseConfig() {
+    do
+      add(stmt::Config{expectName(), accept("=") ? parseExpression() : nullptr});
+    while (accept(","));
+  }
+
   void parseShard() {
     std::vector<ExprPtr> axes;
     do
@@ -346,12 +384,6 @@ private:
     while (accept(","));
     expect("over");
     add(stmt::Shard{std::move(axes), expectName()});
-  }
-
-  void parseUnsupported() {
-    while (!endsStatement())
-      skip();
-    add(Unsupported{quote(opener.text())});
   }
 
   Block *block = nullptr;

@@ -1,0 +1,169 @@
+#include "frontends/dsl/evaluate/Config.h"
+
+#include "frontends/dsl/evaluate/Defines.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <cmath>
+
+namespace eve::dsl {
+
+namespace fs = llvm::sys::fs;
+namespace json = llvm::json;
+
+static const Note kWhatIsWanted{"--config takes a config.json, or the folder that holds one"};
+
+static std::string readText(const std::string &path) {
+  constexpr uint64_t kLargestFile = 16 << 20;
+  fs::file_status status;
+  if (!fs::status(path, status) &&
+      (status.getSize() > kLargestFile || status.type() != fs::file_type::regular_file))
+    fail({}, quote(path) + " does not look like a config", {kWhatIsWanted});
+  auto buffer = llvm::MemoryBuffer::getFile(path);
+  if (!buffer)
+    fail({}, "cannot read " + quote(path) + ": " + buffer.getError().message(), {kWhatIsWanted});
+  try {
+    return Source(path, (*buffer)->getBuffer(), /*isLibrary=*/false).text;
+  } catch (const Error &) {
+    fail({}, quote(path) + " is not UTF-8 text", {kWhatIsWanted});
+  }
+}
+
+/// The parser calls itself for each level.
+static bool isTooDeep(StringRef text) {
+  constexpr int kDeepest = 100;
+  int depth = 0;
+  return llvm::any_of(text, [&](char letter) {
+    depth += StringRef("[{").contains(letter) ? 1 : 0;
+    depth -= StringRef("]}").contains(letter) && depth > 0 ? 1 : 0;
+    return depth > kDeepest;
+  });
+}
+
+Config::Config(StringRef given) : path(given) {
+  if (path.empty())
+    return;
+  if (fs::is_directory(path))
+    path = given.rtrim('/').str() + "/config.json";
+  text = readText(path);
+  if (isTooDeep(text))
+    fail({}, quote(path) + " is nested too deeply", {kWhatIsWanted});
+  llvm::Expected<json::Value> parsed = json::parse(text);
+  if (!parsed)
+    fail({}, quote(path) + " is not JSON: " + toString(parsed.takeError()), {kWhatIsWanted});
+  if (!parsed->getAsObject())
+    fail({}, quote(path) + " holds no JSON object", {kWhatIsWanted});
+  root = std::move(*parsed->getAsObject());
+}
+
+const json::Value *Config::find(StringRef key) const {
+  const json::Object *object = &root;
+  const json::Value *value = nullptr;
+  for (StringRef part : llvm::split(key, '.')) {
+    value = object ? object->get(part) : nullptr;
+    object = value ? value->getAsObject() : nullptr;
+  }
+  return value && !value->getAsNull() ? value : nullptr;
+}
+
+std::optional<Value> Config::convert(const json::Value &given, const Value &kind) {
+  if (const json::Array *array = given.getAsArray(); array && kind.is<None, Tuple>()) {
+    std::vector<Value> elements;
+    for (const json::Value &element : *array)
+      elements.push_back(convert(element, {}).value_or(Value()));
+    return Value{makeTuple(std::move(elements))};
+  }
+  if (const json::Object *object = given.getAsObject(); object && kind.is<None>()) {
+    Instance &record = records.emplace_back();
+    for (const auto &[key, member] : *object)
+      record.members[key] = {convert(member, {}).value_or(Value()), /*isInScope=*/false};
+    return Value{&record};
+  }
+  if (std::optional<StringRef> string = given.getAsString(); string && kind.is<None, std::string>())
+    return Value{string->str()};
+  if ((given.getAsNumber() || given.getAsBoolean()) && !kind.is<std::string, Tuple>())
+    return readLike(formatJson(given), kind);
+  return std::nullopt;
+}
+
+Value Config::apply(ArrayRef<std::string> keys, Span name, const Value &fallback) {
+  if (!isPlain(fallback))
+    return fallback;
+  const std::string *key = llvm::find_if(keys, [&](StringRef each) { return find(each); });
+  if (key == keys.end())
+    return fallback;
+  for (const std::string &each : keys)
+    if (find(each) && *find(each) == *find(*key))
+      read.insert(each);
+  std::optional<Value> value = convert(*find(*key), fallback);
+  if (!value)
+    fail({},
+         path + ": " + quote(*key) + " is " + quote(formatJson(*find(*key))) + ", but " +
+             quote(name.text()) + " takes " + nameKind(fallback),
+         {{"its default is " + describe(fallback), name}});
+  return *value;
+}
+
+void Config::listUnread(const json::Object &object, const std::string &prefix,
+                        std::vector<std::string> &unread) const {
+  for (const auto &[name, value] : object) {
+    std::string key = prefix + name.str();
+    if (read.contains(key) || value.getAsNull())
+      continue;
+    auto isInside = [&](StringRef other) { return other.starts_with(key + "."); };
+    if (value.getAsObject() && llvm::any_of(read.keys(), isInside))
+      listUnread(*value.getAsObject(), key + ".", unread);
+    else
+      unread.push_back(key);
+  }
+}
+
+void Config::reportUnread(llvm::raw_ostream &notes) const {
+  if (path.empty())
+    return;
+  if (read.empty())
+    fail({}, "the model reads no key of " + quote(path),
+         {{"a const takes the key of its own name, or that of 'const n = 24 from \"key\"'"}});
+  std::vector<std::string> unread;
+  listUnread(root, "", unread);
+  llvm::sort(unread);
+  if (!unread.empty())
+    notes << "note: the model does not read these keys of " << path << ": "
+          << llvm::join(unread, ", ") << '\n';
+}
+
+std::optional<json::Value> toJson(const Value &value) {
+  if (value.is<None>())
+    return json::Value(nullptr);
+  if (value.is<bool>())
+    return json::Value(value.as<bool>());
+  if (value.is<int64_t>())
+    return json::Value(value.as<int64_t>());
+  if (value.is<Real>() && std::isfinite(value.toDouble()))
+    return json::Value(value.toDouble());
+  if (value.is<std::string>() && json::isUTF8(value.as<std::string>()))
+    return json::Value(value.as<std::string>());
+  if (value.is<Tuple>()) {
+    json::Array array;
+    for (const Value &element : value.elements()) {
+      std::optional<json::Value> converted = toJson(element);
+      if (!converted)
+        return std::nullopt;
+      array.push_back(*std::move(converted));
+    }
+    return json::Value(std::move(array));
+  }
+  if (!value.is<Instance *>() || value.as<Instance *>()->definition)
+    return std::nullopt;
+  json::Object object;
+  for (const auto &[name, member] : value.as<Instance *>()->members)
+    object[name] = toJson(member.value).value_or(nullptr);
+  return json::Value(std::move(object));
+}
+
+std::string formatJson(const json::Value &json) { return llvm::formatv("{0}", json); }
+
+} // namespace eve::dsl
