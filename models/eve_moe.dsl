@@ -4,8 +4,11 @@ import nn, optim
 const n_layer = 12, n_embd = 512, n_head = 8
 const num_experts = 8, top_k = 2, ffn_size = 1408 from "expert_intermediate_size"
 const vocab_size = 50304, block_size = 2048, batch_size = 32, rope_theta = 10000.0
-option balance_weight = 0.01  ## Weight of the router's balance loss.
+const head_dim = n_embd / n_head, shared_ffn_size = ffn_size from "shared_expert_intermediate_size"
+option balance_weight = 0.01 from "router_aux_loss_coef"  ## Weight of the router's balance loss.
 check top_k >= 1 and top_k <= num_experts, "top_k must be between 1 and num_experts"
+check head_dim == n_embd / n_head, "the heads must fill the width, so head_dim is n_embd / n_head"
+check shared_ffn_size == ffn_size, "the shared expert must have the size of the others"
 
 axis batch = batch_size, pos = block_size, vocab = vocab_size, embd = n_embd
 axis qkv = 3, head = n_head, dim = n_embd / n_head
@@ -71,6 +74,9 @@ train Eve {
   lr = 5e-4, weight_decay = 0.1, grad_clip = 1.0, max_steps = 7500
   schedule = cosine, min_lr_ratio = 0.1, warmup_steps = 200
 }
+
+config architecture = "Eve-2-MoE", vocab_size, n_layer, n_embd, n_head, head_dim, block_size
+config num_experts, top_k, ffn_size, shared_ffn_size, rope_theta
 
 shard head, ffn, vocab over tp
 shard expert over ep

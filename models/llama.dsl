@@ -1,30 +1,52 @@
 ## Llama: a pre-norm decoder with rotary positions, grouped-query attention and SwiGLU.
-import nn, optim
+import nn, optim, rotary
 
-const n_layer = 24, n_embd = 1024, n_head = 16, n_kv_head = n_head, ffn_size = 4096
+const n_layer = 24 from "num_hidden_layers", n_embd = 1024 from "hidden_size"
+const n_head = 16 from "num_attention_heads", n_kv_head = n_head from "num_key_value_heads"
+const ffn_size = 4096 from "intermediate_size"
 const vocab_size = 50304, block_size = 1024, batch_size = 32
-const rms_norm_eps = 1e-6, rope_theta = 10000.0
+const head_size = n_embd / n_head from "head_dim", rms_norm_eps = 1e-6
+const tie_word_embeddings = false, attention_bias = false, mlp_bias = false
+const max_position_embeddings = block_size
+
+# New layers follow the body, which is the first n_layer. Freezing it leaves its norms to train.
+const extra_layers = 0, freeze_body = false
+const body = "model.layers.{0..n_layer}"
+
+# Two relatives differ in little: Mistral has a window, and Qwen2 biases its queries, keys and values.
+const model_type = "llama", hidden_act = "silu", attention_dropout = 0.0
+const architectures = [
+  if model_type == "mistral" { "MistralForCausalLM" }
+  else if model_type == "qwen2" { "Qwen2ForCausalLM" } else { "LlamaForCausalLM" }
+]
+const sliding_window = none, use_sliding_window = false
+check model_type == "llama" or model_type == "mistral" or model_type == "qwen2",
+  "this file describes llama, mistral and qwen2, not {model_type}"
+check hidden_act == "silu", "only silu is written here, not {hidden_act}"
+check attention_dropout == 0, "attention has no dropout here; pass -D attention_dropout=0"
+check not use_sliding_window, "a window in only some layers is not written here"
 
 axis batch = batch_size, pos = block_size, vocab = vocab_size, embd = n_embd, ffn = ffn_size
-axis kv = n_kv_head, group = n_head / n_kv_head, dim = n_embd / n_head
+axis kv = n_kv_head, group = n_head / n_kv_head, dim = head_size
 
 # Each key and value head serves a group of query heads.
 module Attention {
-  q_proj = Linear(embd -> (kv, group, dim))
-  k_proj = Linear(embd -> (kv, dim))
-  v_proj = Linear(embd -> (kv, dim))
-  o_proj = Linear((kv, group, dim) -> embd)
-  rotate(x) = rope(x, pos, dim, pairs = "halves", theta = rope_theta)
+  const bias = attention_bias or model_type == "qwen2"
+  const window = if model_type == "mistral" { sliding_window } else { none }
+  q_proj = Linear(embd -> (kv, group, dim), bias)
+  k_proj = Linear(embd -> (kv, dim), bias)
+  v_proj = Linear(embd -> (kv, dim), bias)
+  o_proj = Linear((kv, group, dim) -> embd, attention_bias)
   forward(x) {
-    q, k, v = rotate(q_proj(x)), rotate(k_proj(x)), v_proj(x)
-    return o_proj(attention(q, k, v, pos, dim, causal = true))
+    q, k, v = rotate(q_proj(x), pos, dim), rotate(k_proj(x), pos, dim), v_proj(x)
+    return o_proj(attention(q, k, v, pos, dim, causal = true, window = window))
   }
 }
 
 module MLP {
-  gate_proj = Linear(embd -> ffn)
-  up_proj = Linear(embd -> ffn)
-  down_proj = Linear(ffn -> embd)
+  gate_proj = Linear(embd -> ffn, mlp_bias)
+  up_proj = Linear(embd -> ffn, mlp_bias)
+  down_proj = Linear(ffn -> embd, mlp_bias)
   forward(x) = down_proj(silu(gate_proj(x)) * up_proj(x))
 }
 
@@ -41,9 +63,10 @@ module Layer {
 
 model Llama {
   model.embed_tokens = Embedding(vocab -> embd)
-  model.layers = [Layer() for n_layer]
+  model.layers = [Layer() for n_layer + extra_layers]
   model.norm = RMSNorm(embd, eps = rms_norm_eps)
   lm_head = Linear(embd -> vocab)
+  if tie_word_embeddings { lm_head.weight = model.embed_tokens.weight }
   forward(tokens: int[batch, pos]) {
     x = model.embed_tokens(tokens)
     for layer in model.layers { x = layer(x) }
@@ -58,5 +81,13 @@ train Llama {
   schedule = cosine, min_lr_ratio = 0.1, warmup = warmup_to_peak, warmup_steps = 200
 }
 optimize vectors with AdamW(betas = (0.9, 0.95), decay = 0)
+if freeze_body and n_layer > 0 { freeze body except "**.*norm" }
+if extra_layers > 0 { init "model.layers" except body = overlay(fresh, loaded) }
+ignore "**.rotary_emb"
+
+config architectures, model_type, vocab_size, n_embd, ffn_size, n_head, n_kv_head, head_size
+config num_hidden_layers = n_layer + extra_layers, max_position_embeddings, hidden_act, rms_norm_eps
+config tie_word_embeddings, attention_bias, mlp_bias
+if model_type == "mistral" { config sliding_window }
 
 shard (kv, group), ffn, vocab over tp

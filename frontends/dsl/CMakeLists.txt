@@ -1,4 +1,4 @@
-foreach(name prelude nn optim)
+foreach(name prelude nn optim rotary)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS library/${name}.dsl)
   file(READ library/${name}.dsl text)
   string(APPEND EVE_LIBRARY_FILES "{\"${name}\", R\"dsl(${text})dsl\"},")

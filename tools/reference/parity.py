@@ -75,15 +75,17 @@ def draw_sizes(model: str, rng: random.Random, given: dict[str, str]) -> dict[st
     draw("block_size", *((37, 45, 71) if speech else (13, 17, 19, 23)))
     draw("batch_size", 2, 3)
     draw("ffn_size", 27, 43, 51)
-    if model in ("llama", "llama_lora", "olmoe_adapter"):
+    if model in ("llama", "llama_lora", "olmoe", "olmoe_adapter"):
         draw("n_kv_head", *(n for n in range(1, heads + 1) if heads % n == 0))
-    if model in ("eve_moe", "olmoe_adapter"):
+    if model in ("eve_moe", "olmoe", "olmoe_adapter"):
         experts = draw("num_experts", *(n + int(given.get("top_k", 3)) for n in (1, 2, 4)))
         draw("top_k", min(2, experts), min(3, experts))
     if model == "llama_lora":
         sizes["lora_alpha"] = draw("lora_rank", 3, 5, 7) + rng.choice((2, 4))
     if model == "olmoe_adapter":
         draw("adapter_size", 5, 7, 11)
+    if model == "gpt2":
+        sizes |= {"n_positions": sizes["block_size"] + 2, "embd_pdrop": 0, "resid_pdrop": 0}
     if speech:
         draw("speech_vocab_size", 29, 31, 41)
         for gate, rank in zip("wavg", rng.sample((3, 5, 6, 7, 9), 4), strict=True):

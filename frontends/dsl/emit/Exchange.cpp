@@ -28,6 +28,8 @@ static void describeLoading(const Program &program, Exchange &exchange) {
 static void describeWrapper(const Wrapping &wrapping, eve::program::Wrapper &described) {
   described.set_kind(wrapping.wrapper->definition->name.text().str());
   described.mutable_modules()->Add(wrapping.names.begin(), wrapping.names.end());
+  described.set_is_plain(!wrapping.wrapper->definition->name.isUsers() &&
+                         !wrapping.wrapper->home.instance);
   described.set_merges(wrapping.merges);
   for (const Parameter *parameter : wrapping.parameters)
     if (!parameter->variable.empty())
@@ -44,14 +46,14 @@ static void describeWrapper(const Wrapping &wrapping, eve::program::Wrapper &des
 /// A model that does not say which consts an export's config has gets all of them.
 static void describeConfig(const Evaluator &evaluator, Exchange &exchange) {
   const std::vector<ConfigValue> &values = evaluator.declarations.configValues;
-  bool isChosen = llvm::any_of(values, std::mem_fn(&ConfigValue::isRequired));
+  bool isChosen = evaluator.declarations.choosesConfig;
   exchange.set_config(evaluator.config.getText());
   for (const ConfigValue &value : values) {
     auto &described = *exchange.add_config_values();
     described.mutable_keys()->Add(value.keys.begin(), value.keys.end());
     described.set_json(value.json);
     described.set_is_read(value.isRead);
-    described.set_is_required(value.isRequired || !isChosen);
+    described.set_is_required(value.isRequired || (!isChosen && value.name.isUsers()));
   }
 }
 

@@ -16,6 +16,8 @@ namespace json = llvm::json;
 
 static const Note kWhatIsWanted{"--config takes a config.json, or the folder that holds one"};
 
+static std::string formatJson(const json::Value &json) { return llvm::formatv("{0}", json); }
+
 static std::string readText(const std::string &path) {
   constexpr uint64_t kLargestFile = 16 << 20;
   fs::file_status status;
@@ -135,35 +137,29 @@ void Config::reportUnread(llvm::raw_ostream &notes) const {
           << llvm::join(unread, ", ") << '\n';
 }
 
-std::optional<json::Value> toJson(const Value &value) {
+std::optional<std::string> toJson(const Value &value) {
   if (value.is<None>())
-    return json::Value(nullptr);
-  if (value.is<bool>())
-    return json::Value(value.as<bool>());
-  if (value.is<int64_t>())
-    return json::Value(value.as<int64_t>());
-  if (value.is<Real>() && std::isfinite(value.toDouble()))
-    return json::Value(value.toDouble());
+    return "null";
   if (value.is<std::string>() && json::isUTF8(value.as<std::string>()))
-    return json::Value(value.as<std::string>());
+    return formatJson(value.as<std::string>());
+  if (value.is<bool, int64_t, Real>() && std::isfinite(value.toDouble())) {
+    // Python tells 8 from 8.0, and transformers holds to it.
+    std::string text = toText(value);
+    return text + (value.is<Real>() && text.find_first_of(".e") == std::string::npos ? ".0" : "");
+  }
+  std::vector<std::string> items;
   if (value.is<Tuple>()) {
-    json::Array array;
-    for (const Value &element : value.elements()) {
-      std::optional<json::Value> converted = toJson(element);
-      if (!converted)
-        return std::nullopt;
-      array.push_back(*std::move(converted));
-    }
-    return json::Value(std::move(array));
+    for (const Value &element : value.elements())
+      items.push_back(toJson(element).value_or(""));
+    return llvm::is_contained(items, "") ? std::nullopt
+                                         : std::optional("[" + llvm::join(items, ", ") + "]");
   }
   if (!value.is<Instance *>() || value.as<Instance *>()->definition)
     return std::nullopt;
-  json::Object object;
   for (const auto &[name, member] : value.as<Instance *>()->members)
-    object[name] = toJson(member.value).value_or(nullptr);
-  return json::Value(std::move(object));
+    items.push_back(formatJson(name) + ": " + toJson(member.value).value_or("null"));
+  llvm::sort(items);
+  return "{" + llvm::join(items, ", ") + "}";
 }
-
-std::string formatJson(const json::Value &json) { return llvm::formatv("{0}", json); }
 
 } // namespace eve::dsl

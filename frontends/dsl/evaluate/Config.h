@@ -36,7 +36,6 @@ private:
 };
 
 /// Nothing unless `value` is plain, or a record of a config.
-std::optional<llvm::json::Value> toJson(const Value &value);
-std::string formatJson(const llvm::json::Value &json);
+std::optional<std::string> toJson(const Value &value);
 
 } // namespace eve::dsl

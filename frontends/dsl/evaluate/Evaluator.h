@@ -22,6 +22,8 @@ struct Declarations {
   llvm::MapVector<StringRef, Value> consts;
   llvm::MapVector<StringRef, Option *> options;
   std::vector<ConfigValue> configValues;
+  /// Whether the model itself has a `config` line.
+  bool choosesConfig = false;
   std::vector<OptimizeRule> optimizeRules;
   std::vector<WrapRule> wrapRules;
   std::vector<Rule> freezeRules;

@@ -135,13 +135,13 @@ Value Evaluator::settleConst(Span name, std::vector<std::string> keys, Value val
   forEachOverride(true, [&](const Operand &added) {
     return applyBinary(emitter, Operator::Add, {value, name}, added);
   });
-  std::optional<llvm::json::Value> json = toJson(value);
+  std::optional<std::string> json = toJson(value);
   if (json)
-    declarations.configValues.push_back({name.text(), std::move(keys), formatJson(*json), true});
+    declarations.configValues.push_back({name, std::move(keys), *json, true});
   if (isPlain(value))
     declarations.consts[name.text()] = value;
   else if (json)
-    declarations.consts[name.text()] = {formatJson(*json)};
+    declarations.consts[name.text()] = {*json};
   return value;
 }
 

@@ -55,10 +55,11 @@ void Evaluator::run(const stmt::Load &node, Span, Scope &scope) {
 void Evaluator::run(const stmt::Config &node, Span, Scope &scope) {
   StringRef name = node.name.text();
   std::vector<ConfigValue> &values = declarations.configValues;
+  declarations.choosesConfig |= node.name.isUsers();
   if (!node.value) {
     lookUp(node.name, scope);
     auto known = llvm::find_if(llvm::reverse(values), [&](const ConfigValue &value) {
-      return value.isRead && value.name == name;
+      return value.isRead && value.name.text() == name;
     });
     if (known == values.rend())
       trace.fail(node.name, quote(name) + " is not a const that a config can hold",
@@ -67,10 +68,10 @@ void Evaluator::run(const stmt::Config &node, Span, Scope &scope) {
     return;
   }
   Operand value = evaluate(*node.value, scope);
-  std::optional<llvm::json::Value> json = toJson(value.value);
+  std::optional<std::string> json = toJson(value.value);
   if (!json)
     failKind(trace, value, "a finite number, a boolean, a string, none or a list of these");
-  values.push_back({name, {name.str()}, formatJson(*json), /*isRead=*/false, /*isRequired=*/true});
+  values.push_back({node.name, {name.str()}, *json, /*isRead=*/false, /*isRequired=*/true});
 }
 
 void checkPicks(const Rule &rule, StringRef noun, ArrayRef<StringRef> names,

@@ -36,7 +36,7 @@ struct LoadRule {
 /// What a config.json has, or an export's gets.
 struct ConfigValue {
   /// Of the const, or else its key.
-  StringRef name;
+  Span name;
   std::vector<std::string> keys;
   std::string json;
   bool isRead = false;

@@ -29,7 +29,7 @@ Evaluator::Returned Evaluator::run(const Block &block, Scope &scope) {
 
 void Evaluator::run(const stmt::Const &node, Span, Scope &scope) {
   Value value = evaluate(*node.value, scope).value;
-  if (scope.place == Place::File && node.name.isUsers())
+  if (scope.place == Place::File && (node.name.isUsers() || node.keys))
     value = settleConst(node.name, getKeys(node.name, node.keys, scope), value);
   declare(node.name, value, scope);
 }

@@ -8,8 +8,8 @@ from types import ModuleType
 
 from .base import Model, Recipe, UsageError
 
-NAMES = ("eve_moe", "llama", "llama_lora", "olmoe_adapter", "rwkv7_tts", "palm")
-MAY_BE_ZERO = ("dropout", "extra_layers", "freeze_body")
+NAMES = ("eve_moe", "llama", "llama_lora", "olmoe", "olmoe_adapter", "rwkv7_tts", "palm", "gpt2")
+MAY_BE_ZERO = ("dropout", "extra_layers", "freeze_body", "embd_pdrop", "resid_pdrop")
 
 
 def parse_defines(items: list[str]) -> dict[str, str]:
@@ -24,7 +24,7 @@ def parse_defines(items: list[str]) -> dict[str, str]:
 
 
 def _module(name: str) -> ModuleType:
-    # Imported on demand: only three of the six need transformers, which is slow to load.
+    # Imported on demand: only some need transformers, which is slow to load.
     return importlib.import_module(f".{name}", __name__)
 
 

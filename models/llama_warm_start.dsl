@@ -1,0 +1,53 @@
+## Asks what a pretrained Llama body is worth under a new vocabulary: each arm starts it differently.
+
+# scratch: all is fresh. loaded: the body is the file's. shuffled: so, but in a random order within
+# each tensor. rescaled: its matrices get the deviation of fresh ones. sp: it is shrunk, and fresh
+# weights are added. nobody: the model is its extra layers alone.
+const init = "loaded"
+# The part of the body that sp takes from the file (all, attn, mlp, lower or upper), and whether it
+# is shuffled first.
+const sp_only = "all", sp_shuffle = false
+option sp_lambda = 0.5  ## How much of the loaded weights the arm sp keeps.
+
+if init == "nobody" {
+  import llama_lora with n_layer = 0, extra_layers = 2, vocab_size = 50304,
+    tie_word_embeddings = false, freeze_body = false, lora_rank = 0
+  ignore "**"
+} else {
+  import llama_lora with vocab_size = 50304, tie_word_embeddings = false, freeze_body = false,
+    lora_rank = 0
+}
+
+# The first layer of the upper part.
+const sp_middle = (n_layer + extra_layers) // 2
+const pretrained = (body, "model.norm") except "**.lora_*"
+
+load "**" from "llm.**"
+ignore "action_linear"
+
+fn part(name) {
+  if name == "attn" { return ("{body}.self_attn", "{body}.input_layernorm") }
+  if name == "mlp" { return ("{body}.mlp", "{body}.post_attention_layernorm") }
+  if name == "lower" { return "model.layers.{0..minimum(sp_middle, n_layer)}" }
+  if name == "upper" { return "model.layers.{sp_middle..n_layer}" }
+  check name == "all", "sp_only is all, attn, mlp, lower or upper, not {name}"
+  return pretrained
+}
+fn shrunk(w) = sp_lambda * if sp_shuffle { shuffle(w) } else { w }
+fn deviation(w) = sqrt(sum((w - mean(w, axes(w))) ** 2, axes(w)) / (size(axes(w)) - 1))
+
+init "**" = fresh
+if init == "loaded" {
+  init pretrained = loaded
+} else if init == "shuffled" {
+  init pretrained = shuffle(loaded)
+} else if init == "rescaled" {
+  init pretrained = loaded
+  init pretrained except vectors = loaded * (0.02 / deviation(loaded))
+} else if init == "sp" {
+  init part(sp_only) except ("**.lora_*", vectors) = shrunk(loaded) + fresh
+  init part(sp_only) except ("**.lora_*", matrices) = shrunk(loaded) + (1 - sp_lambda) * fresh
+} else {
+  check init == "scratch" or init == "nobody",
+    "init is scratch, loaded, shuffled, rescaled, sp or nobody, not {init}"
+}
