@@ -9,7 +9,7 @@ const head_size = n_embd / n_head from "head_dim", rms_norm_eps = 1e-6
 const tie_word_embeddings = false, attention_bias = false, mlp_bias = false
 const max_position_embeddings = block_size
 
-# New layers follow the body, which is the first n_layer. Freezing it leaves its norms to train.
+# New layers follow the body, which is the first n_layer. Freezing it leaves its vectors to train.
 const extra_layers = 0, freeze_body = false
 const body = "model.layers.{0..n_layer}"
 
@@ -81,7 +81,7 @@ train Llama {
   schedule = cosine, min_lr_ratio = 0.1, warmup = warmup_to_peak, warmup_steps = 200
 }
 optimize vectors with AdamW(betas = (0.9, 0.95), decay = 0)
-if freeze_body and n_layer > 0 { freeze body except "**.*norm" }
+if freeze_body and n_layer > 0 { freeze "{body}.*.*_proj.weight" }
 if extra_layers > 0 { init "model.layers" except body = overlay(fresh, loaded) }
 ignore "**.rotary_emb"
 

@@ -21,7 +21,7 @@ struct Settings {
 };
 
 /// The module's serialized `program::Exchange`.
-inline constexpr llvm::StringLiteral kExchangeAttribute = "eve.exchange";
+inline constexpr llvm::StringLiteral kExchangeAttribute = "eve.weights_exchange";
 
 /// Gives null after writing the model's first mistake to `errors`. Warnings go there too.
 mlir::OwningOpRef<mlir::ModuleOp> importModel(llvm::StringRef path, const Settings &settings,

@@ -21,6 +21,7 @@ BIN = Path(os.environ.get("EVE_BIN", ROOT / "build/bin"))
 MODELS = ROOT / "models"
 INPUTS = ROOT / "test/e2e/Inputs"
 FIXTURES = INPUTS / "fixtures"
+CHECKPOINTS = INPUTS / "checkpoints"
 FIXTURE_VERSION = 1
 # Only ends a test that hangs.
 TIMEOUT_SECONDS = 600

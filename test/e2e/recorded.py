@@ -15,7 +15,7 @@ class Fixture:
         self.source = [ROOT / problem["model"], *problem["defines"].split()]
         self.options = problem["options"].split()
         self.data, self.initial = self.folder / "data.bin", self.folder / "init.safetensors"
-        self.answer = Answer(self.initial, self.folder)
+        self.answer = Answer(self.initial, self.folder, frozenset(problem.get("frozen", ())))
 
     def train(self, program, out, *flags):
         inputs = ["--data", self.data, "--init-from", self.initial]

@@ -29,6 +29,13 @@ class Training(TestCase):
     def test_eve_moe(self):
         self.check("eve_moe", "eve_moe-top3")
 
+    def test_the_other_models(self):
+        for name in ("llama_lora", "olmoe", "olmoe_adapter", "palm"):
+            with self.subTest(name):
+                fixture = Fixture(name)
+                out = fixture.train(self.build(*fixture.source), self.folder / name)
+                self.assertTrue(*judge(fixture.answer, out))
+
     def test_sizes_that_no_vector_or_tile_divides(self):
         self.check("sizes-1-65-17", "sizes-17-63-1", "sizes-63-1-65", "sizes-65-17-63")
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from safetensors.torch import save_file
 from torch.nn import functional as F
 
 import parity
+import write_checkpoints
 from harness import FIXTURE_VERSION, FIXTURES
 from comparison import Answer, judge, read_metrics
 
 # parity.py draws the training options, the weights, the data and the sizes that are not given here.
 SMALL = {"n_layer": 2, "vocab_size": 37, "ffn_size": 11}
+LEAST = SMALL | {"n_layer": 1, "n_embd": 12, "n_head": 2}
 PARITY = {
     "llama": ("llama", 2, SMALL | {"n_embd": 20, "n_head": 2, "n_kv_head": 2}),
     "llama-grouped": ("llama", 1, SMALL | {"n_embd": 24, "n_head": 4, "n_kv_head": 2}),
@@ -24,6 +27,11 @@ PARITY = {
         1,
         SMALL | {"n_embd": 18, "n_head": 3, "num_experts": 4, "top_k": 3},
     ),
+    "llama_lora": ("llama_lora", 0, LEAST | {"n_kv_head": 1, "extra_layers": 1}),
+    "olmoe": ("olmoe", 0, LEAST | {"n_layer": 2, "n_kv_head": 1, "num_experts": 3, "top_k": 2}),
+    "olmoe_adapter": ("olmoe_adapter", 0, LEAST | {"n_kv_head": 2, "num_experts": 3, "top_k": 2}),
+    "palm": ("palm", 0, LEAST),
+    "gpt2": ("gpt2", 0, LEAST),
 }
 
 # Of Inputs/probe.dsl. SGD shows a gradient of the wrong scale, which Adam would hide.
@@ -38,14 +46,14 @@ PROBES = {
 }
 
 
-def write_problem(folder, model, defines, options):
+def write_problem(folder, model, defines, options, frozen=()):
     problem = {
         "version": FIXTURE_VERSION,
         "pytorch": torch.__version__,
         "model": model,
         "defines": " ".join(defines),
         "options": " ".join(options),
-    }
+    } | ({"frozen": sorted(frozen)} if frozen else {})
     (folder / "problem.json").write_text(json.dumps(problem, indent=2) + "\n")
 
 
@@ -58,13 +66,12 @@ def record_parity(folder, scratch, model, seed, sizes):
     argv = [model, f"--seed={seed}", "--compiler=", "--models-dir=."]
     argv += [f"-D{name}={value}" for name, value in sizes.items()]
     problem = parity.draw_problem(parity.parse_args(argv), scratch)
-    assert not problem.answer.frozen
     for path in ("data.bin", problem.answer.initial, problem.answer.expected / "model.safetensors"):
         shutil.copy(scratch / path, folder)
     write_metrics(folder, read_metrics(problem.answer.expected))
     pairs = zip(problem.options[::2], problem.options[1::2], strict=True)
     options = [f"{flag}={value}" for flag, value in pairs if flag not in ("--data", "--init-from")]
-    write_problem(folder, f"models/{model}.dsl", problem.defines, options)
+    write_problem(folder, f"models/{model}.dsl", problem.defines, options, problem.answer.frozen)
 
 
 def probe_loss(weights, window, consts):
@@ -125,11 +132,17 @@ def record_probe(folder, scratch, lr, consts):
 
 def main():
     torch.set_num_threads(1)
-    shutil.rmtree(FIXTURES, ignore_errors=True)
+    chosen = sys.argv[1:]
+    if not chosen or "checkpoints" in chosen:
+        write_checkpoints.main()
+    if not chosen:
+        shutil.rmtree(FIXTURES, ignore_errors=True)
     for record, table in ((record_probe, PROBES), (record_parity, PARITY)):
         for name, arguments in table.items():
+            if chosen and name not in chosen:
+                continue
             print(f"recording {name}", flush=True)
-            (FIXTURES / name).mkdir(parents=True)
+            (FIXTURES / name).mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory() as scratch:
                 record(FIXTURES / name, Path(scratch), *arguments)
 

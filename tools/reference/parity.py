@@ -86,6 +86,8 @@ def draw_sizes(model: str, rng: random.Random, given: dict[str, str]) -> dict[st
         draw("adapter_size", 5, 7, 11)
     if model == "gpt2":
         sizes |= {"n_positions": sizes["block_size"] + 2, "embd_pdrop": 0, "resid_pdrop": 0}
+        # The keys' bias has no gradient but rounding error, which a smaller ε would magnify.
+        given = {"adam_eps": "1e-4"} | given
     if speech:
         draw("speech_vocab_size", 29, 31, 41)
         for gate, rank in zip("wavg", rng.sample((3, 5, 6, 7, 9), 4), strict=True):

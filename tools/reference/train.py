@@ -95,7 +95,8 @@ def prepare(args: argparse.Namespace) -> tuple[Model, Recipe]:
     model = models.build(args.model, models.parse_defines(args.defines))
     if args.init_from:
         model.load(load_file(args.init_from))
-    return model, recipe
+    eps = vars(model.config).get("adam_eps", recipe.eps)
+    return model, dataclasses.replace(recipe, eps=eps)
 
 
 def train(model: Model, recipe: Recipe, args: argparse.Namespace) -> None:

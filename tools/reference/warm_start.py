@@ -62,7 +62,7 @@ def transform(
     return result
 
 
-def main(argv: list[str] | None = None) -> None:
+def parse_args(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("source", type=Path)
@@ -73,7 +73,11 @@ def main(argv: list[str] | None = None) -> None:
     add("--sp-only", choices=("all", "attn", "mlp", "lower", "upper"), default="all")
     add("--sp-shuffle", action="store_true")
     add("--seed", type=int, default=0)
-    args = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def main(argv: list[str] | None = None) -> None:
+    args = parse_args(argv)
     try:
         torch.manual_seed(args.seed)
         model = models.build("llama", models.parse_defines(args.defines))

@@ -62,8 +62,6 @@ void emitExchange(Program &program) {
   describeLoading(program, exchange);
   for (const Wrapping &wrapping : program.evaluator.declarations.wrappings)
     describeWrapper(wrapping, *exchange.add_wrappers());
-  for (const Parameter *parameter : program.merged)
-    exchange.add_merged(parameter->variable);
   describeConfig(program.evaluator, exchange);
   program.module->setAttr(kExchangeAttribute, mlir::StringAttr::get(program.module.getContext(),
                                                                     exchange.SerializeAsString()));

@@ -39,11 +39,9 @@ void emitMerge(Program &program) {
     if (wrapping.merges)
       folded.insert(wrapping.wrapper);
   }
-  for (auto [parameter, value] : program.emitter.entry.assigned) {
+  for (auto [parameter, value] : program.emitter.entry.assigned)
     program.emitter.store(parameter->variable, value);
-    program.merged.push_back(parameter);
-  }
-  if (program.merged.empty())
+  if (program.emitter.entry.assigned.empty())
     entry.erase();
 }
 

@@ -40,8 +40,6 @@ struct Program {
   std::vector<Parameter *> optimizerState;
   /// Of the parameters that `init` rules pick, once `emitStart` has run.
   llvm::MapVector<const Parameter *, LoadedUse> loadedUses;
-  /// What `merge` changes.
-  std::vector<const Parameter *> merged;
   /// The axes of the tokens.
   AxisAttr batch, pos;
   /// Set if the model says how records become rows.

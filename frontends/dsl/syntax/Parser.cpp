@@ -189,7 +189,7 @@ private:
   ExprPtr parseKeys() {
     if (peek().startsLine || !accept("from"))
       return nullptr;
-    if (peek().kind != Token::Kind::String && !peek().is("("))
+    if (peek().kind != Token::Kind::String && !peek().is("(") && !peek(1).is("("))
       failExpected("a key in quotes");
     return parseExpression();
   }

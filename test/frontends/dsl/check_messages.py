@@ -1,7 +1,7 @@
 """Compile each case of a test file, and compare all that the compiler says with what it expects.
 
     #--- NAME [FLAG]...     starts a case, which is compiled as NAME.dsl with the flags
-    #--- NAME.dsl           starts a file that is only there to be imported
+    #--- NAME.dsl           starts a file that is only there to be imported; or NAME.json, a config
     #| TEXT                 is a line of the expected message; a case with no error must compile
 
 With --update, the test file gets the messages of today: read the difference before you commit it.
@@ -32,7 +32,8 @@ class Case:
 
     @property
     def file(self) -> str:
-        return self.words[0].removesuffix(".dsl") + ".dsl"
+        name = self.words[0]
+        return name if name.endswith((".dsl", ".json")) else name + ".dsl"
 
     @property
     def text(self) -> str:

@@ -21,6 +21,7 @@ class Config(Sizes):
     ffn_size: int | None = None  # None: 4 * n_embd
     embd_pdrop: float = 0.1
     resid_pdrop: float = 0.1
+    adam_eps: float = 1e-8
 
 
 class Network(Model):
