@@ -30,7 +30,7 @@ class Training(TestCase):
         self.check("eve_moe", "eve_moe-top3")
 
     def test_the_other_models(self):
-        for name in ("llama_lora", "olmoe", "olmoe_adapter", "palm"):
+        for name in ("llama_lora", "olmoe", "olmoe_adapter", "palm", "gpt2"):
             with self.subTest(name):
                 fixture = Fixture(name)
                 out = fixture.train(self.build(*fixture.source), self.folder / name)

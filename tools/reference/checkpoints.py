@@ -1,10 +1,10 @@
 """Take checkpoints into eve and out again, and compare with transformers and PEFT at each end."""
 
 import json
+import os
 import shlex
 import subprocess
 import tempfile
-import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +23,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 import models
 
 ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("EVE_BIN", ROOT / "build/bin"))
 LOSS_LIMIT = 1e-4
 BLOCK, ROWS = 32, 2
 TEXT = (
@@ -36,6 +37,8 @@ SMALL |= {"num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embe
 LLAMA3 = {"rope_type": "llama3", "rope_theta": 500000.0, "factor": 32.0, "low_freq_factor": 1.0}
 LLAMA3 |= {"high_freq_factor": 4.0, "original_max_position_embeddings": 64}
 
+transformers.logging.disable_progress_bar()
+
 
 def call(*command: object) -> str:
     words = [str(word) for word in command]
@@ -47,7 +50,7 @@ def call(*command: object) -> str:
 def build(folder: Path, model: str, *flags: object) -> Path:
     program = Path(tempfile.mkdtemp(dir=folder)) / model
     source = ROOT / "models" / f"{model}.dsl"
-    call(ROOT / "build/bin/eve-compile", source, "--no-self-test", "-o", program, *flags)
+    call(BIN / "eve-compile", source, "--no-self-test", "-o", program, *flags)
     return program
 
 
@@ -205,18 +208,3 @@ CHECKS: dict[str, Check] = {
         for model in ("llama_lora", "olmoe", "gpt2", "palm")
     },
 }
-
-
-def run(checks: dict[str, Check]) -> tuple[int, int]:
-    """Gives the numbers of checks that passed and that failed."""
-    torch.set_num_threads(1)
-    transformers.logging.disable_progress_bar()
-    failed = 0
-    for name, check in checks.items():
-        with tempfile.TemporaryDirectory(prefix="eve-parity-") as folder:
-            try:
-                print(f"PASS {name}: {', '.join(check(Path(folder)))}", flush=True)
-            except (AssertionError, OSError, RuntimeError, ValueError):
-                print(f"FAIL {name}:\n{traceback.format_exc()}", flush=True)
-                failed += 1
-    return len(checks) - failed, failed

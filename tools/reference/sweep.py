@@ -1,12 +1,16 @@
-"""Run parity.py on many seeds of each model that eve ships, for each target, precision and mesh."""
+"""Run parity.py on each model, target, precision and mesh, and check import and export."""
 
 import argparse
 import contextlib
+import importlib
 import io
 import itertools
 import multiprocessing
 import shlex
 import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -18,6 +22,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build/bin"
 SHIPPED = [name for name in models.NAMES if (ROOT / "models" / f"{name}.dsl").exists()]
 CHOICES = [*SHIPPED, "meshes"]
+# The module that has each group of other checks.
+GROUPS = {"checkpoints": "checkpoints", "warm-starts": "arms"}
 TARGETS, PRECISIONS = ("cpu", "cuda"), tuple(parity.SCREENS)
 # The simulator is slow, and the limits of bf16 are wide, so the CPU in fp32 gets the most seeds.
 MANY_SEEDS, FEW_SEEDS = range(20), range(5)
@@ -74,22 +80,35 @@ def list_mesh_problems(args: argparse.Namespace) -> list[Problem]:
     ]
 
 
+def run_check(name: str, check: Callable[[Path], Iterator[str]]) -> bool:
+    """A check works in a folder, and yields what it has found to hold."""
+    with tempfile.TemporaryDirectory(prefix="eve-parity-") as folder:
+        try:
+            print(f"PASS {name}: {', '.join(check(Path(folder)))}", flush=True)
+        except (AssertionError, OSError, RuntimeError, ValueError):
+            print(f"FAIL {name}:\n{traceback.format_exc()}", flush=True)
+            return False
+    return True
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev parity", description=__doc__)
-    parser.add_argument("models", nargs="*", metavar="MODEL", help=f"default: {' '.join(CHOICES)}")
+    names = [*CHOICES, *GROUPS]
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(names)}")
+    parser.add_argument("-k", default="", metavar="TEXT", help="in a group, only checks so named")
     parser.add_argument("--seeds", type=seed_range, metavar="A-B", help="default: 0-19 or 0-4")
     parser.add_argument("--target", choices=TARGETS, help="default: both; cuda runs in eve-sim")
     parser.add_argument("--precision", choices=PRECISIONS, help="default: both")
     parser.add_argument("--jobs", type=int, default=1, metavar="N")
     parser.add_argument("--keep", metavar="DIR", help="leave each problem's files under DIR")
     args = parser.parse_args()
-    if unknown := set(args.models) - set(CHOICES):
-        parser.error(f"there is no model {min(unknown)}; choose from {', '.join(CHOICES)}")
+    if unknown := set(args.names) - set(names):
+        parser.error(f"there is no model or group {min(unknown)}; choose from {', '.join(names)}")
+    chosen = args.names or names
 
     common = [f"--compiler={BIN}/eve-compile", f"--models-dir={ROOT}/models"]
     if args.keep:
         common.append(f"--keep={args.keep}")
-    chosen = args.models or CHOICES
     problems = list_model_problems(args, [name for name in chosen if name in SHIPPED])
     if "meshes" in chosen:
         problems += list_mesh_problems(args)
@@ -100,8 +119,15 @@ def main() -> int:
         for (label, _), (passed, report) in zip(problems, results, strict=True):
             print(f"{label}: {report}", flush=True)
             failed += not passed
-    print(f"{len(problems) - failed} passed, {failed} failed")
-    return 1 if failed or not problems else 0
+    count = len(problems)
+    for group in (name for name in chosen if name in GROUPS):
+        # Imported on demand, since transformers is slow to load.
+        for name, check in importlib.import_module(GROUPS[group]).CHECKS.items():
+            if args.k in name:
+                count += 1
+                failed += not run_check(f"{group}/{name}", check)
+    print(f"{count - failed} passed, {failed} failed")
+    return 1 if failed or not count else 0
 
 
 if __name__ == "__main__":
