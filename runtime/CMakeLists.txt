@@ -13,6 +13,7 @@ add_library(EveRuntime STATIC
   cli/CommonFlags.cpp
   cli/Data.cpp
   cli/Eval.cpp
+  cli/Export.cpp
   cli/Flag.cpp
   cli/Generate.cpp
   cli/Info.cpp
@@ -23,6 +24,7 @@ add_library(EveRuntime STATIC
   cli/Train.cpp
   cli/TrainFlags.cpp
   cli/TrainStart.cpp
+  cli/Weights.cpp
   cluster/Cluster.cpp
   cluster/Connection.cpp
   cluster/Hub.cpp
@@ -73,6 +75,13 @@ add_library(EveRuntime STATIC
   device/Mapping.cpp
   device/Region.cpp
   device/ThreadPool.cpp
+  exchange/Adapter.cpp
+  exchange/Companions.cpp
+  exchange/ConfigFile.cpp
+  exchange/Exchange.cpp
+  exchange/ExportFolder.cpp
+  exchange/Import.cpp
+  exchange/Sources.cpp
   program/Commands.cpp
   program/Part.cpp
   program/Queries.cpp
@@ -97,6 +106,7 @@ add_library(EveRuntime STATIC
   support/File.cpp
   support/Format.cpp
   support/Interrupt.cpp
+  support/Json.cpp
   support/Sniff.cpp
   support/Text.cpp
   support/Utf8.cpp
@@ -111,10 +121,15 @@ add_library(EveRuntime STATIC
   transport/Rounds.cpp
   transport/Routes.cpp
   transport/SharedMemoryLink.cpp
+  weights/Pickle.cpp
   weights/Safetensors.cpp
   weights/ShardReader.cpp
   weights/Shards.cpp
+  weights/StateDict.cpp
+  weights/TorchFile.cpp
   weights/Transfer.cpp
+  weights/WeightsFile.cpp
+  weights/Zip.cpp
 )
 eve_embed_gloo(EveRuntime transport/GlooPlugin.cpp)
 target_link_libraries(EveRuntime PUBLIC EveProgram Threads::Threads)

@@ -13,19 +13,17 @@ namespace {
 
 /// The first is the default.
 std::vector<Command> getCommands() {
-  return {getTrainCommand(), getEvalCommand(), getGenerateCommand(), getInfoCommand(),
-          getSelfTestCommand()};
+  return {getTrainCommand(),  getEvalCommand(), getGenerateCommand(),
+          getExportCommand(), getInfoCommand(), getSelfTestCommand()};
 }
 
 /// What users may expect, and this version does not do.
 constexpr std::pair<std::string_view, std::string_view> kUnsupported[] = {
-    {"export", "A finished run's model.safetensors holds its weights in fp32"},
     {"--epochs", "Set the length of the run with --max-steps"},
     {"--tokens", "Set the length of the run with --max-steps"},
     {"--batch-tokens", "Set the size of a step with --grad-accum"},
     {"--ckpt-dir", "Checkpoints go into the --out folder"},
     {"--text-field", "It reads plain text and token files"},
-    {"--dtype", "Weights are written in fp32"},
 };
 
 constexpr std::string_view kCompilerFlags[] = {"D",    "config",  "target", "arch",   "precision",
@@ -62,7 +60,6 @@ Command findCommand(std::string_view word) {
       return command;
     names.emplace_back(command.name);
   }
-  refuseUnsupported(word);
   std::optional<std::string> nearest = findNearest(word, names);
   failUsage("unknown command '{}'. {}", word,
             nearest ? fmt::format("Did you mean {}?", *nearest)

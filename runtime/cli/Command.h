@@ -48,6 +48,7 @@ struct Command {
 Command getTrainCommand();
 Command getEvalCommand();
 Command getGenerateCommand();
+Command getExportCommand();
 Command getInfoCommand();
 Command getSelfTestCommand();
 

@@ -122,7 +122,9 @@ Flag getTokenizerFlag(const program::Program &program) {
 Flag getWeightsFlag() {
   return {.name = "init-from",
           .kind = Text,
-          .help = "The weights: a safetensors file, a checkpoint or a run's folder.",
+          .help =
+              "The weights: a safetensors or PyTorch file, a Hugging Face folder, a checkpoint or "
+              "a run's folder.",
           .placeholder = "PATH"};
 }
 

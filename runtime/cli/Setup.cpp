@@ -1,13 +1,14 @@
 #include "runtime/cli/Setup.h"
 
 #include "runtime/cli/Job.h"
+#include "runtime/cli/Weights.h"
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/device/CpuDevice.h"
 #include "runtime/device/CpuFeatures.h"
 #include "runtime/device/Host.h"
+#include "runtime/exchange/ExportFolder.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
-#include "runtime/weights/Transfer.h"
 
 namespace eve::runtime {
 namespace {
@@ -130,8 +131,11 @@ std::vector<std::string> findModelChanges(const program::Program &program, const
 
 FoundWeights findInitialWeights(Invocation &call) {
   FoundWeights found = findWeights(call.arguments.getText("init-from"), call.console, call.team);
-  if (!found.settings)
+  if (!found.settings) {
+    if (std::optional<Error> error = attempt([&] { warnOfOtherConfig(call, found.file); }))
+      call.console.warn(error->what());
     return found;
+  }
   Settings before = *found.settings;
   for (const program::Const &constant : call.program.consts())
     if (isBatchSize(call.program, constant))
@@ -148,13 +152,9 @@ Path adoptWeights(Invocation &call) {
   FoundWeights found = findInitialWeights(call);
   if (found.settings)
     call.arguments.inherit(found.settings->flags);
+  else if (auto flags = ExportFolder(found.file.parent_path()).readFlags())
+    call.arguments.inherit(*flags);
   return found.file;
-}
-
-void loadWeights(Invocation &call, const Path &weights, Device &device) {
-  call.team.together([&] {
-    loadTensors(*openWeights(weights), getWeightSlots(call.program, call.team.getPlace()), device);
-  });
 }
 
 std::unique_ptr<Device> openTrainedModel(Invocation &call, const Path &weights,
@@ -164,8 +164,10 @@ std::unique_ptr<Device> openTrainedModel(Invocation &call, const Path &weights,
       entries, [&](std::string_view entry) { return usesUnsavedState(call.program, entry); });
   if (needsState)
     entries.push_back(abi::entry::kInitState);
+  std::ranges::copy(getLoadingEntries(call.program, /*appliesInitRules=*/false),
+                    std::back_inserter(entries));
   std::unique_ptr<Device> device = openDevice(call, entries);
-  loadWeights(call, weights, *device);
+  loadWeights(call, weights, *device, /*appliesInitRules=*/false);
   if (needsState)
     device->run(abi::entry::kInitState);
   return device;

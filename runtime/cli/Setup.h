@@ -20,10 +20,8 @@ std::unique_ptr<Device> openDevice(const Invocation &call, std::vector<std::stri
 std::vector<std::string> findModelChanges(const program::Program &program, const Settings &before);
 /// Finds the weights of --init-from, and warns if their run's model was compiled otherwise.
 FoundWeights findInitialWeights(Invocation &call);
-/// The same, and makes their run's settings the defaults of `call`.
+/// The same, and makes the settings of their run or export the defaults of `call`.
 Path adoptWeights(Invocation &call);
-/// Gives each rank its part of them.
-void loadWeights(Invocation &call, const Path &weights, Device &device);
 /// A device that can run `entries` on `weights`.
 std::unique_ptr<Device> openTrainedModel(Invocation &call, const Path &weights,
                                          std::vector<std::string_view> entries);

@@ -4,6 +4,8 @@
 #include "runtime/cli/Setup.h"
 #include "runtime/cli/TrainFlags.h"
 #include "runtime/cli/TrainStart.h"
+#include "runtime/cli/Weights.h"
+#include "runtime/exchange/Companions.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/report/Profile.h"
 #include "runtime/support/Error.h"
@@ -102,23 +104,28 @@ void checkDiskSpace(const Invocation &call, const RunFolder &folder, const Train
          formatBytes(checkpoint), formatBytes(free));
 }
 
-void loadVariables(Invocation &call, const ResumePoint &start, int64_t seed, Device &device) {
+/// Returns the weights that it loaded, if any.
+Path loadVariables(Invocation &call, const ResumePoint &start, int64_t seed, Device &device) {
   if (start.checkpoint) {
     loadCheckpoint(*start.checkpoint, call.program, device, call.team);
     call.console.printLine(fmt::format("Resuming after step {} from {}",
                                        start.record->progress.step,
                                        start.checkpoint->folder.string()));
-    return;
+    return start.checkpoint->getWeightsPath();
   }
   device.set(abi::variable::kKey, drawBits(seed, RandomUse::Init, 0));
+  Path weights;
   if (call.arguments.has("init-from")) {
-    Path weights = findInitialWeights(call).file;
-    loadWeights(call, weights, device);
-    call.console.printLine(fmt::format("Starting from {}", weights.string()));
+    weights = findInitialWeights(call).file;
+    loadWeights(call, weights, device, /*appliesInitRules=*/true);
+    call.console.printLine(fmt::format(
+        "Starting from {}{}", weights.string(),
+        hasEntry(call.program, abi::entry::kInitLoaded) ? ", by the model's init rules" : ""));
   } else {
     device.run(abi::entry::kInit);
   }
   device.run(abi::entry::kInitState);
+  return weights;
 }
 
 /// Such as "4 ranks (dp=2, tp=2, ZeRO 1), each with 8 threads".
@@ -196,11 +203,14 @@ int runTrain(Invocation &call) {
   }
 
   using namespace abi::entry;
-  std::unique_ptr<Device> device =
-      openDevice(call, {kInit, kInitState, kMicroStep, kUpdate, kEval});
+  std::vector<std::string_view> entries{kInit, kInitState, kMicroStep, kUpdate, kEval};
+  if (call.arguments.has("init-from") && !start.checkpoint)
+    std::ranges::copy(getLoadingEntries(call.program, /*appliesInitRules=*/true),
+                      std::back_inserter(entries));
+  std::unique_ptr<Device> device = openDevice(call, entries);
   // A model that reads it must compute the same on any number of ranks.
   device->set<float>(getOptionKey("grad_accum"), plan.microSteps * getDataRank(call).count);
-  loadVariables(call, start, plan.seed, *device);
+  Path weights = loadVariables(call, start, plan.seed, *device);
 
   InterruptGuard guard;
   team.lead([&] {
@@ -211,7 +221,10 @@ int runTrain(Invocation &call) {
     checkDiskSpace(call, folder, plan, record.progress.step);
   });
   folder.checkSharing(team);
-  team.lead([&] { folder.begin(record, call.console); });
+  team.lead([&] {
+    folder.begin(record, call.console);
+    keepCompanions(findCompanions(weights), folder.getPath());
+  });
   announce(call, plan, data, *device);
   if (record.progress.step == 0)
     warnOfLongWarmup(call, plan);

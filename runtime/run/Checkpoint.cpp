@@ -145,7 +145,7 @@ void loadCheckpoint(const Checkpoint &checkpoint, const program::Program &progra
 }
 
 std::unique_ptr<TensorReader> openWeights(const Path &path) {
-  return isSharded(path) ? openShardedCheckpoint(path, Contents::Weights) : openSafetensors(path);
+  return isSharded(path) ? openShardedCheckpoint(path, Contents::Weights) : openWeightsFile(path);
 }
 
 } // namespace eve::runtime

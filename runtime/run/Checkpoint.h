@@ -6,13 +6,11 @@
 #include "runtime/program/Queries.h"
 #include "runtime/run/Record.h"
 #include "runtime/support/File.h"
-#include "runtime/weights/TensorReader.h"
+#include "runtime/weights/WeightsFile.h"
 
 #include <memory>
 
 namespace eve::runtime {
-
-inline constexpr std::string_view kWeightsFile = "model.safetensors";
 
 struct Checkpoint {
   Path folder;

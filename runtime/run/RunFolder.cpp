@@ -194,11 +194,13 @@ static FoundWeights searchForWeights(const Path &path, Console &console,
   if (isFolder && !run.isFinished())
     if (std::optional<Checkpoint> checkpoint = run.findNewestCheckpoint(console, inspect))
       return getWeights(*checkpoint);
-  if (isFolder && !fs::exists(run.getWeightsPath()))
-    fail("{} has no {} and no checkpoint. Name one safetensors file, or a run that has saved",
+  std::optional<Path> file = isFolder ? findWeightsFile(run.getPath()) : path;
+  if (!file)
+    fail("{} has no {} and no checkpoint. Name a file of weights, a Hugging Face folder, or a run "
+         "that has saved",
          path.string(), kWeightsFile);
   std::optional<Record> record = run.readRecord();
-  return {run.getWeightsPath(), record ? std::optional(record->settings) : std::nullopt};
+  return {*file, record ? std::optional(record->settings) : std::nullopt};
 }
 
 FoundWeights findWeights(const Path &path, Console &console, Team &team) {

@@ -62,7 +62,7 @@ struct FoundWeights {
   Path file;
   std::optional<Settings> settings;
 };
-/// `path` is a file, a checkpoint, a run's folder, or any folder with a model.safetensors.
+/// `path` is a file, a checkpoint, a run's folder, or a Hugging Face folder.
 FoundWeights findWeights(const Path &path, Console &console, Team &team);
 
 } // namespace eve::runtime

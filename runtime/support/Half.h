@@ -1,4 +1,4 @@
-// From the bits of a 16-bit float to those of the equal fp32.
+// Between the bits of a 16-bit float and those of an fp32.
 #pragma once
 
 #include <bit>
@@ -7,6 +7,13 @@
 namespace eve::runtime {
 
 inline uint32_t widenBfloat16(uint32_t bits) { return bits << 16; }
+
+/// To the nearest, and to even from halfway. NaN stays NaN.
+inline uint16_t narrowToBfloat16(uint32_t bits) {
+  if ((bits & 0x7fffffff) > 0x7f800000)
+    return (bits >> 16) | 0x40;
+  return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+}
 
 inline uint32_t widenFloat16(uint32_t bits) {
   uint32_t sign = (bits & 0x8000) << 16;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/support/File.h"
+
 #include <nlohmann/json.hpp>
 
 namespace eve::runtime {
@@ -11,5 +13,9 @@ using Json = nlohmann::ordered_json;
 inline std::string formatJson(const Json &json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
+
+/// These refuse anything but an object.
+Json parseJsonObject(std::string_view text);
+Json readJsonObject(const Path &path);
 
 } // namespace eve::runtime

@@ -56,15 +56,12 @@ private:
   std::string readHeader() {
     std::string head = file.readText(0, kHeadBytes);
     if (head.size() <= kLengthBytes || head[kLengthBytes] != '{') {
-      FileKind kind = sniff(head);
-      refusePlaceholder(file.getPath(), kind);
-      if (kind == FileKind::Zip || kind == FileKind::Pickle)
-        fail("{} is a file of torch.save, which this version cannot read. Save its state dict with "
-             "safetensors.torch.save_file",
-             getName());
+      refusePlaceholder(file.getPath(), sniff(head));
       if (head.size() <= kLengthBytes)
         refuse(fmt::format("it has only {}", formatCount(std::ssize(head), "byte")));
-      fail("{} is not a safetensors file. Pass one, a checkpoint or a run's folder", getName());
+      fail("{} is not a safetensors file, nor one of torch.save. Pass one, a model's folder, a "
+           "checkpoint or a run's folder",
+           getName());
     }
     uint64_t length = 0;
     std::memcpy(&length, head.data(), kLengthBytes);

@@ -22,6 +22,43 @@ bool canLoad(const StoredTensor &tensor, const TensorSlot &slot) {
          (slot.dtype == "F32" && (tensor.dtype == "F16" || tensor.dtype == "BF16"));
 }
 
+/// Fills `chunk` with part of a stored tensor, in the slot's type.
+void readConverted(const TensorReader &reader, const std::string &name, const TensorSlot &slot,
+                   int64_t offset, std::span<uint32_t> chunk) {
+  const std::string &dtype = reader.getTensors().at(name).dtype;
+  if (dtype == slot.dtype) {
+    reader.read(name, offset, std::as_writable_bytes(chunk));
+    return;
+  }
+  std::vector<uint16_t> halves(chunk.size());
+  reader.read(name, offset / 2, std::as_writable_bytes(std::span(halves)));
+  if (dtype == "BF16")
+    std::ranges::transform(halves, chunk.begin(), widenBfloat16);
+  else
+    std::ranges::transform(halves, chunk.begin(), widenFloat16);
+}
+
+void loadSlot(const TensorReader &reader, const TensorSlot &slot, Device &device) {
+  int64_t bytes = getDtypeBytes(slot.dtype);
+  Run range{slot.offset / bytes, slot.bytes / bytes};
+  Part part = slot.part.value_or(Part({{{range.first + range.count}}}, {}));
+  std::vector<uint32_t> chunk;
+  std::vector<std::byte> own;
+  auto load = [&](std::span<const Stretch> batch) {
+    Run from = getSpan(batch, &Stretch::whole), to = getSpan(batch, &Stretch::held);
+    chunk.resize(from.count * bytes / sizeof(uint32_t));
+    readSlot(reader, slot, from.first * bytes - slot.offset, chunk);
+    own.assign(to.count * bytes, {}); // What lies between the stretches is padding.
+    for (auto [whole, held, count] : batch)
+      std::memcpy(&own[(held - to.first) * bytes],
+                  &std::as_bytes(std::span(chunk))[(whole - from.first) * bytes], count * bytes);
+    device.write(slot.variable, own, to.first * bytes);
+  };
+  part.forEachBatch(range, kChunkBytes / bytes, kWidestGapBytes / bytes, load);
+}
+
+} // namespace
+
 void checkMatch(const TensorReader &reader, std::span<const TensorSlot> slots,
                 std::span<const std::string_view> spare) {
   std::vector<std::string> missing, extra, misshapen, mistyped;
@@ -58,28 +95,12 @@ void checkMatch(const TensorReader &reader, std::span<const TensorSlot> slots,
   list("of another shape", misshapen);
   list("not F32, BF16 or F16", mistyped);
   if (!problems.empty())
-    fail("{} does not fit this model:{}\nCompile the model with the file's sizes, or save the file "
-         "with the tensors that `info --tensors` lists",
+    fail("{} does not fit this model:{}\nCompile the model with the file's sizes (--config does), "
+         "or "
+         "give it `load` and `ignore` rules for other names. `info --tensors` lists its tensors",
          reader.getName(), problems);
 }
 
-/// Fills `chunk` with part of a stored tensor, in the slot's type.
-void readConverted(const TensorReader &reader, const std::string &name, const TensorSlot &slot,
-                   int64_t offset, std::span<uint32_t> chunk) {
-  const std::string &dtype = reader.getTensors().at(name).dtype;
-  if (dtype == slot.dtype) {
-    reader.read(name, offset, std::as_writable_bytes(chunk));
-    return;
-  }
-  std::vector<uint16_t> halves(chunk.size());
-  reader.read(name, offset / 2, std::as_writable_bytes(std::span(halves)));
-  if (dtype == "BF16")
-    std::ranges::transform(halves, chunk.begin(), widenBfloat16);
-  else
-    std::ranges::transform(halves, chunk.begin(), widenFloat16);
-}
-
-/// The same, from whichever of its names the file has.
 void readSlot(const TensorReader &reader, const TensorSlot &slot, int64_t offset,
               std::span<uint32_t> chunk) {
   std::vector<std::string> names = slot.names;
@@ -94,27 +115,6 @@ void readSlot(const TensorReader &reader, const TensorSlot &slot, int64_t offset
            reader.getName(), names.front(), alias);
   }
 }
-
-void loadSlot(const TensorReader &reader, const TensorSlot &slot, Device &device) {
-  int64_t bytes = getDtypeBytes(slot.dtype);
-  Run range{slot.offset / bytes, slot.bytes / bytes};
-  Part part = slot.part.value_or(Part({{{range.first + range.count}}}, {}));
-  std::vector<uint32_t> chunk;
-  std::vector<std::byte> own;
-  auto load = [&](std::span<const Stretch> batch) {
-    Run from = getSpan(batch, &Stretch::whole), to = getSpan(batch, &Stretch::held);
-    chunk.resize(from.count * bytes / sizeof(uint32_t));
-    readSlot(reader, slot, from.first * bytes - slot.offset, chunk);
-    own.assign(to.count * bytes, {}); // What lies between the stretches is padding.
-    for (auto [whole, held, count] : batch)
-      std::memcpy(&own[(held - to.first) * bytes],
-                  &std::as_bytes(std::span(chunk))[(whole - from.first) * bytes], count * bytes);
-    device.write(slot.variable, own, to.first * bytes);
-  };
-  part.forEachBatch(range, kChunkBytes / bytes, kWidestGapBytes / bytes, load);
-}
-
-} // namespace
 
 void loadTensors(const TensorReader &reader, std::span<const TensorSlot> slots, Device &device,
                  std::span<const std::string_view> spare) {

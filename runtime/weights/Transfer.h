@@ -8,8 +8,16 @@
 
 namespace eve::runtime {
 
-/// Fills every slot and uses every tensor but the `spare` ones. Otherwise it lists all that is
-/// missing, extra or misshapen, and loads nothing. It reads little more than this rank's parts.
+/// Lists all that is missing, extra or misshapen, if anything is. `spare` tensors may be there.
+void checkMatch(const TensorReader &reader, std::span<const TensorSlot> slots,
+                std::span<const std::string_view> spare = {});
+
+/// Fills `chunk` from `offset` bytes into a slot's tensor, in the slot's type, from whichever of
+/// its names the file has. Refuses copies that differ.
+void readSlot(const TensorReader &reader, const TensorSlot &slot, int64_t offset,
+              std::span<uint32_t> chunk);
+
+/// Loads nothing unless `checkMatch` passes. It reads little more than this rank's parts.
 void loadTensors(const TensorReader &reader, std::span<const TensorSlot> slots, Device &device,
                  std::span<const std::string_view> spare = {});
 

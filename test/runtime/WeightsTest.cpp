@@ -162,7 +162,6 @@ TEST_F(Weights, SaysWhatAForeignFileIs) {
   };
   EXPECT_THAT(describe("version https://git-lfs.github.com/spec/v1\n"), HasSubstr("LFS pointer"));
   EXPECT_THAT(describe("<html><body>Not found"), HasSubstr("HTML page"));
-  EXPECT_THAT(describe("PK\3\4 archive/data.pkl"), HasSubstr("torch.save"));
   EXPECT_THAT(describe("Once upon a time"), HasSubstr("w is not a safetensors file"));
 }
 

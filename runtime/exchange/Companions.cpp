@@ -1,0 +1,80 @@
+#include "runtime/exchange/Companions.h"
+
+#include "runtime/run/RunFolder.h"
+#include "runtime/weights/WeightsFile.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+namespace eve::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kKeptFolder = "companions";
+
+/// A model that transformers lacks brings its code, which its config names.
+constexpr const char *kPatterns[] = {"config.json",
+                                     "generation_config.json",
+                                     "*tokenizer*.json",
+                                     "*tokenizer*.py",
+                                     "special_tokens_map.json",
+                                     "added_tokens.json",
+                                     "*vocab*.json",
+                                     "*vocab*.txt",
+                                     "merges.txt",
+                                     "chat_template.*",
+                                     "*.model",
+                                     "*.tiktoken",
+                                     "tokenization_*.py",
+                                     "configuration_*.py",
+                                     "modeling_*.py"};
+
+std::vector<Path> listCompanions(const Path &folder) {
+  std::vector<Path> files;
+  if (fs::is_directory(folder))
+    for (const fs::directory_entry &entry : fs::directory_iterator(folder))
+      if (entry.is_regular_file() && isCompanion(entry.path().filename()))
+        files.push_back(entry.path());
+  std::ranges::sort(files);
+  return files;
+}
+
+} // namespace
+
+bool isCompanion(const std::string &name) {
+  return std::ranges::any_of(
+      kPatterns, [&](const char *pattern) { return fnmatch(pattern, name.c_str(), 0) == 0; });
+}
+
+std::vector<Path> findCompanions(const Path &weights) {
+  bool isFolder = fs::is_directory(weights);
+  if (!isFolder && std::ranges::count(kWeightsFiles, weights.filename().string()) == 0)
+    return {};
+  Path folder = isFolder ? weights : fs::absolute(weights).parent_path();
+  if (isCheckpoint(folder))
+    folder = RunFolder::findOwner(folder).value_or(folder);
+  if (fs::exists(RunFolder(folder).getRecordPath()) || isCheckpoint(folder))
+    return listCompanions(folder / kKeptFolder);
+  return listCompanions(folder);
+}
+
+void keepCompanions(std::span<const Path> files, const Path &run) {
+  Path kept = run / kKeptFolder;
+  std::error_code ignored;
+  if (!files.empty() && fs::equivalent(files.front().parent_path(), kept, ignored))
+    return;
+  for (const Path &stale : listCompanions(kept))
+    fs::remove(stale);
+  if (!files.empty())
+    createFolders(kept);
+  for (const Path &file : files)
+    copyInto(file, kept);
+}
+
+void copyInto(const Path &file, const Path &folder) {
+  publishText(folder / file.filename(), readWholeFile(file));
+}
+
+} // namespace eve::runtime
