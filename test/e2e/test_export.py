@@ -6,6 +6,8 @@ import shutil
 from harness import CHECKPOINTS, TestCase, evaluate, list_checkpoints, read_lines, run
 from weights import DATA, EXPECTED, QUICKLY, configured, export, read_published, read_raw
 
+LORA = ["-Dlora_rank=3", "-Dlora_alpha=5"]
+
 
 def read_json(path):
     return json.loads(path.read_text())
@@ -28,7 +30,7 @@ class Export(TestCase):
     def test_lora_is_merged_and_the_folder_keeps_its_companions(self):
         source = shutil.copytree(CHECKPOINTS / "llama", self.folder / "source")
         (source / "tokenizer.json").write_text("{}")
-        program = configured("llama_lora", "llama", "-Dlora_rank=3", "-Dlora_alpha=5")
+        program = configured("llama_lora", "llama", *LORA)
         loss = self.train(program, source, "--save-every=3")
         self.assertLess(loss, EXPECTED["losses"]["llama"] - 0.1)
         shutil.rmtree(source)
@@ -46,7 +48,7 @@ class Export(TestCase):
         self.assertEqual(read_json(self.out / "config.json"), config | types)
 
     def test_the_trained_tensors_alone_have_the_names_of_peft(self):
-        program = configured("llama_lora", "llama", "-Dlora_rank=3", "-Dlora_alpha=5")
+        program = configured("llama_lora", "llama", *LORA)
         loss = self.train(program, CHECKPOINTS / "llama")
         export(program, self.run_folder, self.out)
         export(program, self.run_folder, self.out, "--trained-only")
@@ -83,10 +85,28 @@ class Export(TestCase):
         self.assertEqual(len(read_raw(self.out / "adapter_model.safetensors")), 8)
 
     def test_a_step_at_rate_zero_changes_no_bit(self):
-        program = configured("llama", "llama")
-        self.train(program, CHECKPOINTS / "llama", "--lr=0")
-        export(program, self.run_folder, self.out, "--dtype=bf16")
-        self.assertEqual(read_raw(self.out / "model.safetensors"), read_published("llama"))
+        for zero in (0, 1, 3):
+            with self.subTest(zero=zero):
+                shutil.rmtree(self.run_folder, ignore_errors=True)
+                program = configured("llama", "llama", "--precision=bf16", f"--zero={zero}")
+                self.train(program, CHECKPOINTS / "llama", "--lr=0", "--nproc=2", "--threads=1")
+                export(program, self.run_folder, self.out, "--dtype=bf16")
+                self.assertEqual(read_raw(self.out / "model.safetensors"), read_published("llama"))
+
+    def test_any_layout_exports_any_layouts_run(self):
+        meshed = configured("llama_lora", "llama", *LORA, "--mesh=tp=2", "--zero=3")
+        ranks = ["--nproc=4", "--threads=1"]
+        loss = self.train(meshed, CHECKPOINTS / "llama", "--save-every=3", *ranks)
+        checkpoint = list_checkpoints(self.run_folder)[-1]
+        alone = configured("llama_lora", "llama", *LORA)
+        for program, weights, flags in (
+            (meshed, self.run_folder, []),
+            (meshed, checkpoint, ranks),
+            (alone, checkpoint, []),
+        ):
+            export(program, weights, self.out, *flags)
+            self.assertAlmostEqual(evaluate(alone, self.out, DATA), loss, delta=1e-5)
+            self.assertIn("generation_config.json", self.list_files())
 
     def test_only_an_export_is_replaced(self):
         program = configured("llama", "llama")

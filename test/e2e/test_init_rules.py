@@ -4,6 +4,7 @@ import math
 
 from harness import INPUTS, TestCase, compiled, evaluate, read_lines, run, write_tokens
 from comparison import read_weights
+from meshes import Layout
 from weights import floats, write_raw
 
 ROWS, COLUMNS = 24, 10
@@ -60,6 +61,11 @@ class InitRules(TestCase):
                 pairs += 1
         chance = pairs * (COLUMNS - 1) / (ROWS * COLUMNS - 1)
         self.assertLess(abs(together - chance), 4 * math.sqrt(chance))
+
+    def test_the_mesh_changes_nothing(self):
+        expected = self.start("alone", "--init-from", self.file)
+        self.program, *ranks = Layout(dp=2, ep=2, tp=2, zero=3).build(INPUTS / "starts.dsl")
+        self.assertEqual(self.start("meshed", "--init-from", self.file, *ranks), expected)
 
     def test_neither_eval_nor_a_resume_applies_them(self):
         whole = self.start("whole", "--init-from", self.file)

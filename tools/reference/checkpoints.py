@@ -47,9 +47,9 @@ def call(*command: object) -> str:
     return result.stdout
 
 
-def build(folder: Path, model: str, *flags: object) -> Path:
-    program = Path(tempfile.mkdtemp(dir=folder)) / model
-    source = ROOT / "models" / f"{model}.dsl"
+def build(folder: Path, model: str | Path, *flags: object) -> Path:
+    source = model if isinstance(model, Path) else ROOT / "models" / f"{model}.dsl"
+    program = Path(tempfile.mkdtemp(dir=folder)) / source.stem
     call(BIN / "eve-compile", source, "--no-self-test", "-o", program, *flags)
     return program
 

@@ -23,7 +23,7 @@ BIN = ROOT / "build/bin"
 SHIPPED = [name for name in models.NAMES if (ROOT / "models" / f"{name}.dsl").exists()]
 CHOICES = [*SHIPPED, "meshes"]
 # The module that has each group of other checks.
-GROUPS = {"checkpoints": "checkpoints", "warm-starts": "arms"}
+GROUPS = {"checkpoints": "checkpoints", "warm-starts": "arms", "muon": "muon"}
 TARGETS, PRECISIONS = ("cpu", "cuda"), tuple(parity.SCREENS)
 # The simulator is slow, and the limits of bf16 are wide, so the CPU in fp32 gets the most seeds.
 MANY_SEEDS, FEW_SEEDS = range(20), range(5)

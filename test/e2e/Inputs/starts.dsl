@@ -31,3 +31,4 @@ init "shrunk" = shrink * loaded + fresh
 init ("matrix", "vector", "parts") = shuffle(loaded)
 
 shard row, long, vocab over tp
+shard expert over ep
