@@ -59,37 +59,67 @@ static void mergeNeighbours(plan::EntryOp entry) {
   merge(bucket);
 }
 
-/// The command that `op` must follow, if only a few launches lie between them.
-static Operation *findSource(CollectiveOp op) {
-  Footprint footprint(op);
-  int passed = 0;
-  for (Operation *earlier = op->getPrevNode(); earlier; earlier = earlier->getPrevNode()) {
-    if (!isCommand(earlier))
-      continue;
-    if (footprint.conflictsWith(earlier))
-      return passed > 0 ? earlier : nullptr;
-    if (!isa<plan::LaunchOp>(earlier) || ++passed > kLongestMove)
-      break;
-  }
-  return nullptr;
+static Operation *getCommandBefore(Operation *op) {
+  Operation *earlier = op->getPrevNode();
+  while (earlier && !isCommand(earlier))
+    earlier = earlier->getPrevNode();
+  return earlier;
 }
 
-static void startEarly(CollectiveOp op) {
-  Operation *source = findSource(op);
-  if (!source)
-    return;
-  // The ops that name its memory come along.
-  SmallPtrSet<Operation *, 8> needed{op};
+/// The ops that name the commands' memory come along.
+static void hoist(ArrayRef<Operation *> commands, Operation *before) {
+  SmallPtrSet<Operation *, 8> needed(llvm::from_range, commands);
   SmallVector<Operation *> moving;
-  for (Operation *moved = op; moved != source; moved = moved->getPrevNode()) {
-    if (!needed.contains(moved))
+  for (Operation *op = commands.back(); op != before; op = op->getPrevNode()) {
+    if (!needed.contains(op))
       continue;
-    for (Value operand : moved->getOperands())
+    for (Value operand : op->getOperands())
       needed.insert(operand.getDefiningOp());
-    moving.push_back(moved);
+    moving.push_back(op);
   }
-  for (Operation *moved : moving)
-    moved->moveAfter(source);
+  for (Operation *op : llvm::reverse(moving))
+    op->moveBefore(before);
+}
+
+/// Moves `op` up to the command that it must follow, if only a few launches lie between them.
+static bool startEarly(CollectiveOp op) {
+  Footprint footprint(op);
+  Operation *passed = op;
+  for (int count = 0; count <= kLongestMove; ++count) {
+    Operation *earlier = getCommandBefore(passed);
+    if (earlier && footprint.conflictsWith(earlier)) {
+      hoist({op}, passed);
+      return count > 0;
+    }
+    if (!isa_and_present<plan::LaunchOp>(earlier))
+      break;
+    passed = earlier;
+  }
+  return false;
+}
+
+/// For a collective that has nothing to overlap: it and its source go ahead of the launch before
+/// them, if they can. So an input's gradient travels while the weight's is computed.
+static void overtake(CollectiveOp op) {
+  Footprint footprint(op);
+  Operation *source = getCommandBefore(op);
+  if (!isa_and_present<plan::LaunchOp>(source) || !footprint.conflictsWith(source))
+    return;
+  footprint.add(source);
+  for (Operation *earlier = getCommandBefore(source); earlier && !footprint.conflictsWith(earlier);
+       earlier = getCommandBefore(earlier))
+    if (isa<plan::LaunchOp>(earlier))
+      return hoist({source, op}, earlier);
+}
+
+static void startAllEarly(plan::EntryOp entry) {
+  SmallVector<Operation *> commands = getCommands(entry);
+  for (size_t index : llvm::seq(commands.size())) {
+    auto op = dyn_cast<CollectiveOp>(commands[index]);
+    if (op && !startEarly(op) && index + 1 < commands.size() &&
+        Footprint(op).conflictsWith(commands[index + 1]))
+      overtake(op);
+  }
 }
 
 namespace {
@@ -144,8 +174,7 @@ struct OverlapCollectivesPass : impl::OverlapCollectivesPassBase<OverlapCollecti
         return signalPassFailure();
       }
       mergeNeighbours(entry);
-      for (CollectiveOp op : llvm::to_vector(entry.getOps<CollectiveOp>()))
-        startEarly(op);
+      startAllEarly(entry);
       waitLate(entry);
     }
   }

@@ -91,7 +91,8 @@ def OverlapCollectivesPass : Pass<"eve-overlap-collectives", "::mlir::ModuleOp">
   let description = [{
     Neighbouring collectives of one kind become one bucket. Each then moves up to the command that
     makes its input, if that is a few launches away, and runs in the background until a command
-    needs its memory. One that nothing would overlap stays in the foreground.
+    needs its memory. If the very next command does, the collective and the launch that feeds it
+    overtake one independent launch. One that nothing overlaps stays in the foreground.
   }];
   let dependentDialects = ["::eve::plan::PlanDialect"];
 }

@@ -13,10 +13,10 @@ plan.kernel @next : (!v) -> !v {
 // The sum of an input's gradient travels while the weight's gradient is computed.
 // CHECK-LABEL: plan.entry @backward
 // CHECK: plan.launch @next(%[[DY:.*]]) into (%[[PART:.*]]) :
-// CHECK-NEXT: plan.alloc
+// CHECK-COUNT-2: plan.alloc
 // CHECK-NEXT: %[[DX:.*]] = plan.view
 // CHECK-NEXT: %[[TICKET:.*]] = plan.collective all_reduce (%[[PART]]) into (%[[DX]]) over tp
-// CHECK: plan.launch @next(%[[DY]])
+// CHECK-NEXT: plan.launch @next(%[[DY]])
 // CHECK-NEXT: plan.wait %[[TICKET]]
 // CHECK-NEXT: plan.launch @next(%[[DX]])
 // Until the wait, none of the four can take another's place.
@@ -33,6 +33,28 @@ plan.entry @backward {
   %dx.buffer = plan.alloc 16
   %dx = plan.view %dx.buffer at 0 : !v
   plan.collective all_reduce (%part) into (%dx) over tp : (!v) -> !v
+  plan.launch @next(%dx) into (%dx) : (!v) -> !v
+}
+
+// The same if the weight's gradient comes first, with its own sum.
+// CHECK-LABEL: plan.entry @weight_first
+// CHECK: plan.launch @next(%[[DY:.*]]) into (%[[DX:.*]]) :
+// CHECK-NEXT: %[[TICKET:.*]] = plan.collective all_reduce (%[[DX]]) into (%[[DX]]) over tp
+// CHECK-NEXT: plan.launch @next(%[[DY]]) into (%[[DW:.*]]) :
+// CHECK-NEXT: plan.collective all_reduce (%[[DW]]) into (%[[DW]]) over dp
+// CHECK-NEXT: plan.wait %[[TICKET]]
+// CHECK-NEXT: plan.launch @next(%[[DX]])
+plan.entry @weight_first {
+  %dy.buffer = plan.alloc 16
+  %dy = plan.view %dy.buffer at 0 : !v
+  %dw.buffer = plan.alloc 16
+  %dw = plan.view %dw.buffer at 0 : !v
+  plan.launch @next(%dy) into (%dw) : (!v) -> !v
+  plan.collective all_reduce (%dw) into (%dw) over dp : (!v) -> !v
+  %dx.buffer = plan.alloc 16
+  %dx = plan.view %dx.buffer at 0 : !v
+  plan.launch @next(%dy) into (%dx) : (!v) -> !v
+  plan.collective all_reduce (%dx) into (%dx) over tp : (!v) -> !v
   plan.launch @next(%dx) into (%dx) : (!v) -> !v
 }
 
