@@ -3,7 +3,8 @@ eve_add_mlir_test(PassTests passes/DerivativesTest.cpp passes/MeaningTest.cpp
 target_link_libraries(PassTests PRIVATE EveSharding)
 
 eve_add_mlir_test(CompiledTests BoundsTest.cpp PipelineTest.cpp PrecisionTest.cpp cpu/KernelsTest.cpp
-                  cuda/RowKernelTest.cpp cuda/TensorCoreTest.cpp sequence/CachedAttentionTest.cpp)
+                  cuda/RowKernelTest.cpp cuda/TensorCoreTest.cpp
+                  sharding/ShareOutTest.cpp sequence/CachedAttentionTest.cpp)
 target_link_libraries(CompiledTests PRIVATE EveTestExecution)
 
 add_test(NAME CompiledTestsOnCuda COMMAND eve-sim $<TARGET_FILE:CompiledTests> --gtest_brief=1)

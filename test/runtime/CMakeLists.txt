@@ -3,6 +3,7 @@ eve_add_unit_test(RuntimeTests
   support/Harness.cpp
   support/Ranks.cpp
   support/SystemCalls.cpp
+  CollectivesTest.cpp
   CommandLineTest.cpp
   DataTest.cpp
   DeviceTest.cpp

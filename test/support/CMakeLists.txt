@@ -7,4 +7,5 @@ eve_add_mlir_library(EveTestSupport
   TestProgram.cpp
   LINK EveInterpreter EvePasses GTest::gtest)
 
-eve_add_mlir_library(EveTestExecution Execution.cpp LINK EvePipeline EveRuntime EveTestSupport)
+eve_add_mlir_library(EveTestExecution Execution.cpp ../runtime/support/Ranks.cpp
+                     LINK EvePipeline EveRuntime EveTestSupport)

@@ -1,12 +1,18 @@
 #include "test/support/Execution.h"
 
-#include "compiler/driver/Pipeline.h"
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/device/CpuDevice.h"
+#include "runtime/program/Commands.h"
+#include "runtime/program/Queries.h"
+#include "runtime/program/Shares.h"
+#include "runtime/transport/HostTransport.h"
+#include "test/runtime/support/Ranks.h"
 
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
+
+#include <mutex>
 
 using namespace mlir;
 
@@ -41,36 +47,94 @@ public:
   }
 
   Variables run(const Variables &start, const runtime::CpuOptions &options) const {
-    // A card gives no memory to a variable that no kernel uses.
-    SetVector<const program::Variable *> used;
-    for (const program::Command &command : model.program.entries(0).commands())
-      for (const program::Address &address : command.launch().arguments())
-        if (address.has_variable())
-          used.insert(&model.program.variables(static_cast<int>(address.variable())));
     std::unique_ptr<runtime::Device> device =
         model.program.has_cuda()
             ? runtime::createCudaDevice(model.program, {.memoryCheck = options.memoryCheck})
             : runtime::createCpuDevice(model.program, functions, options);
-    for (const program::Variable &variable : llvm::make_pointee_range(used))
-      withElementType(variable, [&]<typename T>(T) {
-        auto words = llvm::map_to_vector(start.at(variable.name()), toWord<T>);
-        device->write(variable.name(), std::as_bytes(std::span(words)), 0);
-      });
-
+    fill(*device, {}, start);
     device->run(TestProgram::kEntry);
-
     Variables end = start;
-    for (const program::Variable &variable : llvm::make_pointee_range(used))
-      withElementType(variable, [&]<typename T>(T) {
-        Elements &elements = end.at(variable.name());
-        std::vector<T> words(elements.size());
-        device->read(variable.name(), std::as_writable_bytes(std::span(words)), 0);
-        llvm::transform(words, elements.begin(), fromWord<T>);
+    drain(*device, {}, end, [](double &element, double found) { element = found; });
+    return end;
+  }
+
+  Variables runOnRanks(const Variables &start, runtime::Place mesh, MemoryCheck check,
+                       const Driver &drive) const {
+    Variables end = start;
+    std::mutex mutex;
+    DenseSet<double *> seen;
+    int64_t disputed = 0;
+    runRanks(mesh.getSize(runtime::kWorld), [&](runtime::Cluster &cluster) {
+      runtime::Place place = mesh;
+      place.rank = cluster.getRank();
+      std::unique_ptr<runtime::Transport> transport = runtime::createHostTransport(cluster, place);
+      std::unique_ptr<runtime::Device> device = runtime::createCpuDevice(
+          model.program, functions,
+          {.memoryCheck = check, .place = place, .transport = transport.get()});
+      fill(*device, place, start);
+      drive(*device, place);
+      cluster.exchange("");
+      std::scoped_lock lock(mutex);
+      drain(*device, place, end, [&](double &element, double found) {
+        if (!seen.insert(&element).second &&
+            interpreter::toKey(element) != interpreter::toKey(found))
+          ++disputed;
+        element = found;
       });
+    });
+    EXPECT_EQ(disputed, 0) << "elements differ between ranks";
     return end;
   }
 
 private:
+  /// A card gives no memory to a variable that no command uses.
+  SetVector<const program::Variable *> getUsed(const Variables &known) const {
+    SetVector<const program::Variable *> used;
+    for (const program::Entry &entry : model.program.entries())
+      for (const program::Command &command : entry.commands())
+        for (const program::Address *address : runtime::getAddresses(command))
+          if (address->has_variable())
+            used.insert(&model.program.variables(static_cast<int>(address->variable())));
+    used.remove_if([&](const program::Variable *each) { return !known.contains(each->name()); });
+    return used;
+  }
+
+  /// Calls `visit` with each element's index on one device, and on the rank.
+  static void forEachHeld(const program::Variable &variable, const runtime::Place &place,
+                          function_ref<void(int64_t whole, int64_t held)> visit) {
+    runtime::Sharding sharding = runtime::getSharding(variable);
+    int64_t all = sharding.countElements();
+    runtime::Part(sharding, place).forEachBatch({0, all}, all, all, [&](auto batch) {
+      for (runtime::Stretch stretch : batch)
+        for (int64_t index : llvm::seq(stretch.count))
+          visit(stretch.whole + index, stretch.held + index);
+    });
+  }
+
+  void fill(runtime::Device &device, const runtime::Place &place, const Variables &start) const {
+    for (const program::Variable *variable : getUsed(start))
+      withElementType(*variable, [&]<typename T>(T) {
+        const Elements &elements = start.at(variable->name());
+        std::vector<T> words(runtime::getHeldRun(*variable, place).count);
+        forEachHeld(*variable, place,
+                    [&](int64_t whole, int64_t held) { words[held] = toWord<T>(elements[whole]); });
+        device.write(variable->name(), std::as_bytes(std::span(words)), 0);
+      });
+  }
+
+  void drain(runtime::Device &device, const runtime::Place &place, Variables &end,
+             function_ref<void(double &element, double found)> take) const {
+    for (const program::Variable *variable : getUsed(end))
+      withElementType(*variable, [&]<typename T>(T) {
+        Elements &elements = end.at(variable->name());
+        std::vector<T> words(runtime::getHeldRun(*variable, place).count);
+        device.read(variable->name(), std::as_writable_bytes(std::span(words)), 0);
+        forEachHeld(*variable, place, [&](int64_t whole, int64_t held) {
+          take(elements[whole], fromWord(words[held]));
+        });
+      });
+  }
+
   static void withElementType(const program::Variable &variable, auto visit) {
     if (variable.element() == program::Variable::F32)
       visit(0.0F);
@@ -107,17 +171,21 @@ static testing::AssertionResult haveSameBits(const Variables &first, const Varia
   return testing::AssertionSuccess();
 }
 
-static std::optional<CompiledModel> compileCopy(const TestProgram &program, const std::string &arch,
-                                                int64_t chunkBytes) {
+static std::optional<CompiledModel> compileCopy(ModuleOp module, const CompileOptions &options) {
   DialectRegistry registry;
   registerDialects(registry);
   getContext().appendDialectRegistry(registry);
+  return compile(*OwningOpRef<ModuleOp>(module.clone()), options);
+}
+
+static std::optional<CompiledModel> compileCopy(const TestProgram &program, const std::string &arch,
+                                                int64_t chunkBytes) {
   CompileOptions options{.chunkBytes = chunkBytes};
   if (arch == kCuda)
     options.target = TargetKind::Cuda;
   else
     options.arch = arch;
-  return compile(*program.cloneModule(), options);
+  return compileCopy(program.getModule(), options);
 }
 
 Variables runCompiled(const TestProgram &program, const std::string &arch) {
@@ -149,6 +217,20 @@ void expectCompiledToAgree(const TestProgram &program, const Expectation &expect
     if (arch != kCuda)
       ASSERT_TRUE(haveSameBits(end, model.run(program.start, {3, MemoryCheck::Guard})));
   }
+}
+
+Variables runOnRanks(ModuleOp module, const CompileOptions &options, int64_t dp,
+                     const Variables &start, const Driver &drive) {
+  std::optional<CompiledModel> compiled = compileCopy(module, options);
+  if (!compiled) {
+    ADD_FAILURE() << "the program does not compile";
+    return start;
+  }
+  LoadedModel model(std::move(*compiled));
+  runtime::Place mesh{dp, options.mesh.ep, options.mesh.tp};
+  Variables end = model.runOnRanks(start, mesh, MemoryCheck::Guard, drive);
+  EXPECT_TRUE(haveSameBits(end, model.runOnRanks(start, mesh, MemoryCheck::Poison, drive)));
+  return end;
 }
 
 } // namespace eve::test

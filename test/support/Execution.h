@@ -1,6 +1,9 @@
 // Compiles test programs and runs them in this process.
 #pragma once
 
+#include "compiler/driver/Pipeline.h"
+#include "runtime/device/Device.h"
+#include "runtime/program/Mesh.h"
 #include "test/support/Interpretation.h"
 
 namespace eve::test {
@@ -23,5 +26,14 @@ void expectCompiledToAgree(const TestProgram &program,
 void expectCompiledToAgree(const TestProgram &program, const Expectation &expectation,
                            llvm::ArrayRef<std::string> archs = getHostArchs(),
                            int64_t chunkBytes = 0);
+
+/// Runs some entries on one rank.
+using Driver = std::function<void(runtime::Device &device, const runtime::Place &place)>;
+
+/// Compiles `module` for this CPU, and has `drive` run it on every rank of a real cluster, with
+/// guards and then with a poisoned arena. Gives the variables as one device would have them. The
+/// test fails if two ranks or the two runs differ in any bit.
+Variables runOnRanks(mlir::ModuleOp module, const CompileOptions &options, int64_t dp,
+                     const Variables &start, const Driver &drive);
 
 } // namespace eve::test
