@@ -6,17 +6,14 @@ using namespace mlir;
 
 namespace eve {
 
-// Costs are for one element, in additions.
 constexpr int64_t kDivisionCost = 4;
 constexpr int64_t kFunctionCost = 16;
-/// The most that is spent again for each element of a broadcast.
-constexpr int64_t kRepeatBudget = 7;
 /// The most that is spent again in another kernel, to save a trip through memory.
 constexpr int64_t kRecomputeBudget = 64;
 /// Bounds a recipe, so that all recipes together grow linearly with the program.
 constexpr int64_t kRecipeBudget = 128;
 
-static int64_t getCost(Operation *op) {
+int64_t getCost(Operation *op) {
   if (isa<ConstantOp, BoundOp>(op))
     return 0;
   if (isa<RandomOp>(op))

@@ -6,6 +6,11 @@
 
 namespace eve {
 
+/// For one element of a fusible op, in additions.
+int64_t getCost(mlir::Operation *op);
+/// The most that is spent again for each element of a broadcast.
+inline constexpr int64_t kRepeatBudget = 7;
+
 /// How to compute a value within one kernel.
 struct Recipe {
   /// Operands before their users. The last gives the value.

@@ -7,4 +7,5 @@ eve_add_mlir_library(EveAnalysis
   Layouts.cpp
   MatrixAxes.cpp
   RowSchedule.cpp
+  StepSchedule.cpp
   LINK PlanDialect)

@@ -26,7 +26,9 @@ void setLayouts(Operation *op, ArrayRef<Type> views) {
 
 LogicalResult requireLayouts(EntryOp entry) {
   WalkResult walk = entry.walk([](Operation *op) {
-    if (op->getNumResults() == 0 || getLayout(op->getResult(0)))
+    // A scan's kernel lays out what its steps compute.
+    if (op->getNumResults() == 0 || isa<ScanOpInterface>(op->getParentOp()) ||
+        getLayout(op->getResult(0)))
       return WalkResult::advance();
     return WalkResult(op->emitOpError("has no layout: run -eve-assign-layouts first"));
   });

@@ -6,5 +6,6 @@ eve_add_mlir_library(EveCodegen
   Machine.cpp
   Power.cpp
   RowEvaluator.cpp
+  ScanEmitter.cpp
   TensorRef.cpp
   LINK EveAnalysis)

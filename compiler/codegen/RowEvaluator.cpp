@@ -17,7 +17,9 @@ Expr countElements(FusionOp fusion, AxesRef axes, const DenseMap<Value, TensorRe
          volume(subtract(axes, bounded));
 }
 
-RowEvaluator::RowEvaluator(Emitter &e) : e(e) { scopes.push_back({e.getBlock()}); }
+RowEvaluator::RowEvaluator(Emitter &e, Contraction contraction) : e(e), contraction(contraction) {
+  scopes.push_back({e.getBlock()});
+}
 
 void RowEvaluator::enter(const Point &point, function_ref<void()> body, Values *kept) {
   scopes.push_back({e.getBlock(), point, kept ? *kept : Values()});
@@ -56,13 +58,41 @@ Expr RowEvaluator::compute(Value value, const Point &point) {
       .Case([&](ConstantOp op) { return e.emit<arith::ConstantOp>(op.getValue()); })
       .Case([&](IotaOp op) { return point.getLanePositions(e, op.getAxis(), e.getI32Type()); })
       .Case<BroadcastOp, BoundOp>([&](auto op) { return evaluate(op.getInput()); })
-      .Case([&](MapOp op) {
-        Exprs inputs;
-        for (Value input : op.getInputs())
-          inputs.push_back(evaluate(input));
-        return applyFunction(op.getFunction(), inputs);
-      })
+      .Case([&](MapOp op) { return compute(op); })
       .Case<RandomOp, WindowOp, GatherOp, ReduceOp>([&](auto op) { return compute(op, point); });
+}
+
+MapOp RowEvaluator::findProduct(Value value) const {
+  auto map = value.getDefiningOp<MapOp>();
+  bool isProduct = map && map.getFunction() == Function::Mul && elementOf(value).isF32();
+  return isProduct && contraction == Contraction::On && !memories.contains(value) ? map : nullptr;
+}
+
+Expr RowEvaluator::accumulate(ReduceOp op, Expr total) {
+  MapOp product = op.isSum() ? findProduct(op.getInput()) : nullptr;
+  if (!product)
+    return combine(op.getReduction(), total, evaluate(op.getInput()));
+  Expr left = evaluate(product.getInputs()[0]);
+  return fma(left, evaluate(product.getInputs()[1]), total);
+}
+
+Expr RowEvaluator::compute(MapOp op) {
+  bool subtracts = op.getFunction() == Function::Sub;
+  if (subtracts || op.getFunction() == Function::Add) {
+    for (unsigned side : {1, 0}) {
+      if (MapOp product = findProduct(op.getInputs()[side])) {
+        Expr addend = evaluate(op.getInputs()[1 - side]), left = evaluate(product.getInputs()[0]);
+        Expr right = evaluate(product.getInputs()[1]);
+        if (subtracts)
+          (side == 0 ? addend : left) = -(side == 0 ? addend : left);
+        return fma(left, right, addend);
+      }
+    }
+  }
+  Exprs inputs;
+  for (Value input : op.getInputs())
+    inputs.push_back(evaluate(input));
+  return applyFunction(op.getFunction(), inputs);
 }
 
 Expr RowEvaluator::compute(const Defined &value, const Point &point) {

@@ -17,8 +17,12 @@ class RowEvaluator {
 public:
   using Values = llvm::DenseMap<mlir::Value, Expr>;
 
+  /// Whether a product and the sum that it feeds are rounded once. A value that other kernels
+  /// compute too would then not have the same bits in all.
+  enum class Contraction : uint8_t { Off, On };
+
   /// Begins with no axis fixed, at the emitter's insertion point.
-  explicit RowEvaluator(Emitter &e);
+  explicit RowEvaluator(Emitter &e, Contraction contraction = Contraction::Off);
 
   /// Says where to read a value that is not computed: an input, or a finished reduction.
   void bind(mlir::Value value, TensorRef memory) { memories[value] = memory; }
@@ -39,6 +43,8 @@ public:
   /// A scalar, unless the value differs along the vector axis. A reduction that is neither bound
   /// nor defined gets a loop of its own.
   Expr evaluate(mlir::Value value);
+  /// Combines `total` with the term that the reduction has at the current point.
+  Expr accumulate(ReduceOp op, Expr total);
 
 private:
   struct Scope {
@@ -54,12 +60,16 @@ private:
 
   Expr compute(mlir::Value value, const Point &point);
   Expr compute(const Defined &value, const Point &point);
+  /// The multiplication that gives `value`, if it may be contracted.
+  MapOp findProduct(mlir::Value value) const;
+  Expr compute(MapOp op);
   Expr compute(RandomOp op, const Point &point);
   Expr compute(WindowOp op, const Point &point);
   Expr compute(GatherOp op, const Point &point);
   Expr compute(ReduceOp op, const Point &point);
 
   Emitter &e;
+  Contraction contraction;
   std::deque<Scope> scopes;
   llvm::DenseMap<mlir::Value, TensorRef> memories;
   llvm::DenseMap<mlir::Value, Defined> defined;

@@ -12,6 +12,7 @@ eve_add_mlir_library(EveCpu
   Matrix.cpp
   ObjectFile.cpp
   RowKernel.cpp
+  ScanKernel.cpp
   Target.cpp
   LINK EveAnalysis EveCodegen
   DEPENDS EveCpuPassesIncGen)

@@ -19,7 +19,7 @@ static LogicalResult generate(plan::KernelOp kernel, Library &library) {
   KernelBuilder builder(kernel, library);
   return TypeSwitch<Operation *, LogicalResult>(kernel.getComputation())
       .Case<FusionOp, DotOp, GroupedDotOp, GroupedOuterOp, AttentionOp, AttentionGradOp,
-            CachedAttentionOp, ScatterAddOp, LargestOp, RouteOp>([&](auto op) {
+            CachedAttentionOp, ScanOpInterface, ScatterAddOp, LargestOp, RouteOp>([&](auto op) {
         buildKernel(builder, op);
         return success();
       })

@@ -15,6 +15,8 @@ void buildKernel(KernelBuilder &kernel, AttentionOp op);
 void buildKernel(KernelBuilder &kernel, AttentionGradOp op);
 void buildKernel(KernelBuilder &kernel, CachedAttentionOp op);
 
+void buildKernel(KernelBuilder &kernel, ScanOpInterface op);
+
 void buildKernel(KernelBuilder &kernel, ScatterAddOp op);
 void buildKernel(KernelBuilder &kernel, LargestOp op);
 void buildKernel(KernelBuilder &kernel, RouteOp op);

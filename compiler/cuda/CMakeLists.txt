@@ -21,6 +21,7 @@ eve_add_mlir_library(EveCudaCodegen
   Ptx.cpp
   Reuse.cpp
   RowKernel.cpp
+  ScanKernel.cpp
   Sort.cpp
   TensorCoreSweep.cpp
   TensorCores.cpp

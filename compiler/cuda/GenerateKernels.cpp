@@ -57,7 +57,7 @@ static LogicalResult generate(plan::KernelOp kernel, const Arguments &arguments,
   KernelBuilder builder(kernel, arguments, shared);
   return TypeSwitch<Operation *, LogicalResult>(kernel.getComputation())
       .Case<FusionOp, AttentionOp, AttentionGradOp, CachedAttentionOp, DotOp, GroupedDotOp,
-            GroupedOuterOp, ScatterAddOp, LargestOp, RouteOp>([&](auto op) {
+            GroupedOuterOp, ScanOpInterface, ScatterAddOp, LargestOp, RouteOp>([&](auto op) {
         buildKernel(builder, op);
         return verifyLimits(kernel);
       })

@@ -8,11 +8,14 @@ using namespace mlir;
 
 namespace eve::cuda {
 
-Items::Items(AxesRef axes, ValueRange tensors) : axes(axes) {
-  constexpr int64_t kMostLanes = 8;
+constexpr int64_t kMostLanes = 8;
+
+Items::Items(AxesRef axes, int64_t mostLanes)
+    : axes(axes), lanes(axes.empty() ? 1 : std::gcd(mostLanes, axes.back().getSize())) {}
+
+Items::Items(AxesRef axes, ValueRange tensors) : Items(axes, kMostLanes) {
   if (axes.empty())
     return;
-  lanes = std::gcd(kMostLanes, axes.back().getSize());
   for (ViewType view : llvm::map_range(tensors, getLayout))
     if (int64_t step = view.getStride(axes.back()) * view.getElementBytes())
       lanes = std::gcd(lanes, std::max<int64_t>(1, kVectorBytes / step));

@@ -10,6 +10,7 @@ class Items {
 public:
   /// The vectors are as wide as one access to any of `tensors` can be.
   Items(AxesRef axes, mlir::ValueRange tensors);
+  Items(AxesRef axes, int64_t mostLanes);
 
   int64_t getCount() const { return volume(axes) / lanes; }
   int64_t getLanes() const { return lanes; }
@@ -20,7 +21,7 @@ public:
 
 private:
   Axes axes;
-  int64_t lanes = 1;
+  int64_t lanes;
 };
 
 } // namespace eve::cuda

@@ -23,7 +23,7 @@ constexpr int64_t kRowsPerPartial = 16, kMostPartials = 4096;
 /// Few of a bounded kernel's rows may exist, so it has only the threads that fill a large card.
 constexpr int64_t kMostBoundedThreads = int64_t{1} << 19;
 
-static Expr reduceInTeam(Thread &thread, Reduction reduction, Expr value, int64_t size) {
+Expr reduceInTeam(Thread &thread, Reduction reduction, Expr value, int64_t size) {
   Emitter &e = thread.e;
   auto reduceInWarp = [&](Expr x, int64_t lanes) {
     for (int64_t distance = lanes / 2; distance >= 1; distance /= 2)

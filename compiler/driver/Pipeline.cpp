@@ -63,6 +63,7 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
   add("fold-addends", createFoldAddendsPass());
   add("chunk-loss", createChunkLossPass(chunking));
   add("decompose", createDecomposePass(), /*simplifies=*/true);
+  add("tile-scans", createTileScansPass());
   add("precision", createReducePrecisionPass({options.precision}));
   add("share-out", sharding::createShareOutPass({options.mesh.zero, options.bucketBytes}));
   add("layout", createAssignLayoutsPass());

@@ -4,5 +4,6 @@ eve_add_mlir_library(EveInterpreter
   Functions.cpp
   Interpreter.cpp
   MeshInterpreter.cpp
+  Scan.cpp
   Tensor.cpp
   LINK EveDialect EveProgram)

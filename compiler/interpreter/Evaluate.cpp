@@ -3,6 +3,7 @@
 #include "compiler/interpreter/Evaluate.h"
 
 #include "compiler/interpreter/Functions.h"
+#include "compiler/interpreter/Scan.h"
 #include "dialects/eve/EveOps.h"
 #include "dialects/eve/Random.h"
 
@@ -376,6 +377,7 @@ Results evaluate(Operation *op, const DenseMap<Value, Tensor> &operands) {
                 AttentionOp, AttentionGradOp, CachedAttentionOp, RouteOp, DispatchOp, CombineOp,
                 GroupedDotOp, GroupedOuterOp>(
               [&](auto typed) { return Results{evaluator.visit(typed)}; })
+          .Case([&](ScanOpInterface scan) { return evaluateScan(scan, operands); })
           .DefaultUnreachable("every tensor op is listed");
   for (Value operand : op->getOperands())
     if (std::optional<Extent> extent = operands.at(operand).getExtent())

@@ -1,4 +1,5 @@
 #include "compiler/analysis/MatrixAxes.h"
+#include "compiler/analysis/StepSchedule.h"
 #include "compiler/passes/Passes.h"
 #include "dialects/eve/Mesh.h"
 
@@ -57,8 +58,9 @@ public:
         .Case<DotOp, GroupedDotOp, GroupedOuterOp>([&](auto) { assignMatrices(op); })
         .Case<AttentionOp, AttentionGradOp>([&](auto attention) { assignAttention(attention); })
         .Case<LoadOp, StoreOp, RegroupOp, UnbindOp, WindowOp, StackOp, ConcatOp, GatherOp, ReduceOp,
-              CachedAttentionOp, ScatterAddOp, LargestOp, RouteOp, RandomOp, AllReduceOp,
-              AllGatherOp, AllToAllOp, ReduceScatterOp>([&](auto typed) { visit(typed); })
+              CachedAttentionOp, ScanOpInterface, ScatterAddOp, LargestOp, RouteOp, RandomOp,
+              AllReduceOp, AllGatherOp, AllToAllOp, ReduceScatterOp>(
+            [&](auto typed) { visit(typed); })
         .Case<TakeShareOp, GatherSharesOp, SumSharesOp>([&](auto share) {
           reorder(share.getInputMutable(), share.getFrom());
           set(op, dense(share, share.getTo()));
@@ -314,6 +316,27 @@ private:
 
   void visit(LargestOp op) {
     prefer(op, substitute(orderOf(op.getInput()), op.getAxis(), op.getSlot()));
+  }
+
+  /// The kernel takes operands in any order. What one step writes lies together, unless an output
+  /// has the type of an input, as that input's gradient does.
+  void visit(ScanOpInterface op) {
+    Axes mapped = getMappedAxes(op), inner = getStepOrder(op), outer;
+    for (Value input : op.getInputs())
+      if (hasAll(axesOf(input), spread(mapped)) && outer.empty())
+        outer = intersect(orderOf(input), unite(mapped, op.getAxis()));
+    outer = tokensFirst(unite(unite(outer, mapped), {op.getAxis(), getSavedAxis(op)}));
+    Axes order = unite(subtract(outer, inner), inner);
+
+    SmallVector<Type> views;
+    for (Value result : op->getResults()) {
+      Axes own = intersect(order, axesOf(result));
+      for (Value input : llvm::reverse(op.getInputs()))
+        if (isSequence(op, input) && input.getType() == result.getType())
+          own = Axes(orderOf(input));
+      views.push_back(dense(result, own));
+    }
+    set(op, views);
   }
 
   void visit(ScatterAddOp op) {

@@ -14,5 +14,7 @@ eve_add_mlir_library(EvePasses
   PlanMemory.cpp
   ReducePrecision.cpp
   ScaleLoss.cpp
+  ScanDerivative.cpp
+  TileScans.cpp
   LINK EveAnalysis EveInterpreter
   DEPENDS EvePassesIncGen)

@@ -1,5 +1,5 @@
 #include "compiler/passes/Passes.h"
-#include "dialects/eve/EveOps.h"
+#include "dialects/eve/Scan.h"
 
 using namespace mlir;
 
@@ -73,12 +73,44 @@ static Value decompose(ImplicitLocOpBuilder &, MapOp op) {
 
 static Value decompose(ImplicitLocOpBuilder &b, DotOp op) {
   Value lhs = op.getLhs(), rhs = op.getRhs();
-  if (volume(op.getAxes()) > 1 && volume(subtract(axesOf(lhs), axesOf(rhs))) > 1 &&
+  if (!isInScan(op) && volume(op.getAxes()) > 1 && volume(subtract(axesOf(lhs), axesOf(rhs))) > 1 &&
       volume(subtract(axesOf(rhs), axesOf(lhs))) > 1)
     return {};
   Value product = MapOp::create(b, Function::Mul, ValueRange{lhs, rhs});
   Value sum = b.createOrFold<ReduceOp>(Reduction::Sum, product, op.getAxes());
   return op.getAddend() ? MapOp::create(b, Function::Add, ValueRange{op.getAddend(), sum}) : sum;
+}
+
+/// Each position of `axis` is taken from the last part that starts there or before.
+static Value selectParts(ImplicitLocOpBuilder &b, AxisAttr axis, ValueRange parts,
+                         ArrayRef<int64_t> starts) {
+  Value positions = IotaOp::create(b, axis), whole = broadcastTo(b, b.getLoc(), parts[0], axis);
+  for (auto [part, start] : llvm::drop_begin(llvm::zip_equal(parts, starts))) {
+    Value first = createConstant(b, b.getLoc(), b.getI32Type(), static_cast<double>(start));
+    Value hasStarted = MapOp::create(b, Function::Le, ValueRange{first, positions});
+    whole = MapOp::create(b, Function::Select, ValueRange{hasStarted, part, whole});
+  }
+  return whole;
+}
+
+static Value decompose(ImplicitLocOpBuilder &b, StackOp op) {
+  if (!isInScan(op))
+    return {};
+  return selectParts(b, op.getAxis(), op.getInputs(),
+                     llvm::to_vector(llvm::seq(op.getAxis().getSize())));
+}
+
+static Value decompose(ImplicitLocOpBuilder &b, ConcatOp op) {
+  if (!isInScan(op))
+    return {};
+  SmallVector<Value> padded;
+  SmallVector<int64_t> starts;
+  int64_t start = 0;
+  for (auto [input, part] : llvm::zip_equal(op.getInputs(), op.getPartAxes())) {
+    padded.push_back(WindowOp::create(b, input, part, op.getAxis(), -start));
+    starts.push_back(std::exchange(start, start + part.getSize()));
+  }
+  return selectParts(b, op.getAxis(), padded, starts);
 }
 
 namespace {
@@ -87,10 +119,11 @@ struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
   void runOnOperation() override {
     getOperation().walk([](Operation *op) {
       ImplicitLocOpBuilder builder(op->getLoc(), op);
-      Value replacement = TypeSwitch<Operation *, Value>(op)
-                              .Case<ReduceOp, DispatchOp, CombineOp, GatherOp, MapOp, DotOp>(
-                                  [&](auto typed) { return decompose(builder, typed); })
-                              .Default(Value());
+      Value replacement =
+          TypeSwitch<Operation *, Value>(op)
+              .Case<ReduceOp, DispatchOp, CombineOp, GatherOp, MapOp, DotOp, StackOp, ConcatOp>(
+                  [&](auto typed) { return decompose(builder, typed); })
+              .Default(Value());
       if (!replacement)
         return;
       op->getResult(0).replaceAllUsesWith(replacement);

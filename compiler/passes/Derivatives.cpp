@@ -133,7 +133,9 @@ static Value chainRule(TensorBuilder &b, GatherOp op, Value g) {
   AxisAttr axis = op.getAxis();
   AxesRef axes = axesOf(op.getInput());
   Value indices = op.getIndices();
-  if (!hasAny(axesOf(indices), subtract(axes, {axis})))
+  // A step of a scan cannot scatter.
+  if (isa_and_present<EntryOp>(op->getParentOp()) &&
+      !hasAny(axesOf(indices), subtract(axes, {axis})))
     return ScatterAddOp::create(b, b.zeros(axes), indices, g, axis);
 
   if (llvm::is_contained(axesOf(indices), axis)) {
@@ -261,6 +263,12 @@ struct Differentiator {
     give(op.getQuery(), [&] { return gradients.getQueryGrad(); });
   }
 
+  void visit(ScanOp op) const {
+    SmallVector<Value> gradients = differentiateScan(b, op, resultGradients, isWanted);
+    for (OpOperand &operand : op->getOpOperands())
+      give(operand.get(), [&] { return gradients[operand.getOperandNumber()]; });
+  }
+
   void visit(DispatchOp op) const { givePermuted<CombineOp>(op); }
   void visit(CombineOp op) const { givePermuted<DispatchOp>(op); }
 
@@ -302,7 +310,7 @@ LogicalResult differentiate(TensorBuilder &builder, Operation *op, ArrayRef<Valu
   Differentiator differentiator{builder, resultGradients, isWanted, accumulate};
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<MapOp, BroadcastOp, ReduceOp, DotOp, RegroupOp, UnbindOp, StackOp, WindowOp, ConcatOp,
-            GatherOp, ScatterAddOp, AttentionOp, DispatchOp, CombineOp, GroupedDotOp,
+            GatherOp, ScatterAddOp, AttentionOp, ScanOp, DispatchOp, CombineOp, GroupedDotOp,
             GroupedOuterOp>([&](auto typed) {
         differentiator.visit(typed);
         return success();

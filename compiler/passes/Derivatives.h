@@ -19,4 +19,10 @@ differentiate(TensorBuilder &builder, mlir::Operation *op,
               llvm::function_ref<bool(mlir::Value operand)> isWanted,
               llvm::function_ref<void(mlir::Value operand, mlir::Value gradient)> accumulate);
 
+/// The gradient of each wanted operand of a scan, before it is summed over the mapped axes that the
+/// operand lacks. It leaves `op` unused, beside a copy that saves its states.
+llvm::SmallVector<mlir::Value>
+differentiateScan(TensorBuilder &builder, ScanOp op, llvm::ArrayRef<mlir::Value> resultGradients,
+                  llvm::function_ref<bool(mlir::Value operand)> isWanted);
+
 } // namespace eve

@@ -101,11 +101,28 @@ def DecomposePass : Pass<"eve-decompose", "::mlir::ModuleOp"> {
     - `logsumexp` becomes a `max` and a `sum` of exponentials;
     - `dispatch` and `combine` become gathers;
     - `stop_gradient` disappears;
-    - a `dot` with a vector for an operand, or nothing to sum, becomes a product and a `sum`.
+    - a `dot` with a vector for an operand, or nothing to sum, becomes a product and a `sum`;
+    - in the body of a scan, so does any `dot`, and `stack` and `concat` become a `select`.
 
     Gathers read memory, so they are moved to where there is least of it. One that picks a few
     elements of a `map` picks them from the map's inputs, and a `dispatch` of a `broadcast` reads
     each token from its one copy.
+  }];
+}
+
+def TileScansPass : Pass<"eve-tile-scans", "::mlir::ModuleOp"> {
+  let summary = "Moves a mapped axis of each scan into its body";
+  let description = [{
+    A scan maps all the axes that it can, which leaves a mesh the most freedom. But its kernel takes
+    one independent state at a time, and is better off with more:
+
+    - Where large inputs repeat along a mapped axis, as keys do along the values of a matrix state,
+      the body takes that axis. It then also sums their gradients over it, which would otherwise
+      each be as large as the states of all positions.
+    - A state that is too small for a vector gets the longest mapped axis.
+
+    A long axis is first cut into `%tile`, which stays mapped, and `%lane`, if its size allows. The
+    bodies must have been decomposed.
   }];
 }
 

@@ -19,6 +19,7 @@ eve_add_mlir_library(EveDialect
   EveOps.cpp
   Folds.cpp
   Mesh.cpp
+  Recurrence.cpp
   ResultTypes.cpp
   Scan.cpp
   DEPENDS EveIncGen EveInterfacesIncGen)

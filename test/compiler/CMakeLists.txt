@@ -2,8 +2,8 @@ eve_add_mlir_test(PassTests passes/DerivativesTest.cpp passes/MeaningTest.cpp
                   sharding/PartitionTest.cpp sharding/SplitExpertsTest.cpp)
 target_link_libraries(PassTests PRIVATE EveSharding)
 
-eve_add_mlir_test(CompiledTests BoundsTest.cpp PipelineTest.cpp PrecisionTest.cpp cpu/KernelsTest.cpp
-                  cuda/RowKernelTest.cpp cuda/TensorCoreTest.cpp
+eve_add_mlir_test(CompiledTests BoundsTest.cpp PipelineTest.cpp PrecisionTest.cpp ScanTest.cpp
+                  cpu/KernelsTest.cpp cuda/RowKernelTest.cpp cuda/TensorCoreTest.cpp
                   sharding/ShareOutTest.cpp sequence/CachedAttentionTest.cpp)
 target_link_libraries(CompiledTests PRIVATE EveTestExecution)
 

@@ -4,6 +4,7 @@ eve_add_mlir_library(EveTestSupport
   RandomExperts.cpp
   RandomProgram.cpp
   Ranks.cpp
+  Recurrences.cpp
   TestProgram.cpp
   LINK EveInterpreter EvePasses GTest::gtest)
 

@@ -1,5 +1,6 @@
 #include "test/support/RandomProgram.h"
 
+#include "dialects/eve/Recurrence.h"
 #include "test/support/Conditioning.h"
 
 #include "llvm/Support/PrettyStackTrace.h"
@@ -431,6 +432,53 @@ private:
     return dice.percent(25) ? Values(op.getResults()) : Values{op.getOutput()};
   }
 
+  /// A few ops of any kind that a scan can hold, on `state`.
+  Value growStep(Value state, AxisAttr pos) {
+    Value x = state;
+    for (int64_t count = dice.between(1, 4); count > 0; --count) {
+      Axes own = subtract(axesOf(x), pos);
+      int64_t kind = dice.between(0, own.empty() ? 2 : 6);
+      if (kind == 0) {
+        x = b.map(dice.oneOf({Function::Tanh, Function::Sigmoid, Function::Neg}), x);
+      } else if (kind == 1) {
+        x = b.map(dice.oneOf({Function::Add, Function::Sub, Function::Mul}), x, within(axesOf(x)));
+      } else if (kind == 2) {
+        x = b.select(condition(dice.someOf(axesOf(x))), x, state);
+      } else if (kind == 3) {
+        AxisAttr along = dice.oneOf(own);
+        x = WindowOp::create(b, x, along, along, dice.between(-2, 2));
+      } else if (kind == 4) {
+        x = RegroupOp::create(b, x, own, dice.shuffled(own));
+      } else {
+        Axes summed = someAxes(own);
+        Value total = ReduceOp::create(b, kind == 5 ? Reduction::Sum : Reduction::LogSumExp,
+                                       b.mul(x, within(axesOf(x))), summed);
+        total = b.mul(total, b.real(1 / static_cast<double>(volume(summed))));
+        x = b.sub(x, b.mul(total, exactly(unite(summed, dice.someOf(axesOf(x))))));
+      }
+    }
+    return x;
+  }
+
+  Values scan() {
+    Value x = withSomeAxis();
+    AxisAttr pos = dice.oneOf(axesOf(x));
+    Axes axes = unite(subtract(axesOf(x), pos), axesOutside(axesOf(x), dice.between(0, 1)));
+    // The interpreter takes one state and one step at a time.
+    if (volume(axes) * pos.getSize() > 1500)
+      return {};
+    Values initial{dice.percent(50) ? b.zeros(axes) : exactly(axes)}, next;
+    if (dice.percent(30))
+      initial.push_back(exactly(dice.someOf(axes)));
+    Recurrence recurrence(b, b.getLoc(), pos, initial);
+    for (Value state : recurrence.getStates())
+      next.push_back(b.mul(b.map(Function::Tanh, growStep(state, pos)), b.real(0.5)));
+    next.front() = b.add(next.front(), b.mul(x, recurrence.getStates().back()));
+    next.front() = b.map(Function::Tanh, b.add(next.front(), x));
+    Value output = b.sumTo(next.front(), unite(dice.someOf(axes, 70), pos));
+    return dice.someOf(recurrence.close(next, output, dice.between(0, 5)), 80);
+  }
+
   /// As the frontend writes a call of experts.
   Values experts() {
     Value x = recent();
@@ -495,7 +543,7 @@ private:
       &Generator::rounded,      &Generator::unbind,    &Generator::unbind,  &Generator::stack,
       &Generator::window,       &Generator::concat,    &Generator::gather,  &Generator::scatterAdd,
       &Generator::largest,      &Generator::attention, &Generator::experts, &Generator::routed,
-      &Generator::crossEntropy, &Generator::update,    &Generator::update};
+      &Generator::crossEntropy, &Generator::scan,      &Generator::update,  &Generator::update};
 
   TestProgram &b;
   Dice &dice;

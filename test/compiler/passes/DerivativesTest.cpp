@@ -1,6 +1,7 @@
 // Checks -eve-autodiff against central differences in the interpreter.
 #include "test/support/Interpretation.h"
 #include "test/support/RandomProgram.h"
+#include "test/support/Recurrences.h"
 
 using namespace mlir;
 
@@ -172,6 +173,13 @@ TEST_F(Derivatives, ExpertOps) {
       return Values{CombineOp::create(p, y, sources, places, {j, i}, row),
                     GroupedOuterOp::create(p, p.parameter({row, k}), p.parameter({row, out}), ends,
                                            p.parameter({expert, k, out}), row)};
+    });
+}
+
+TEST_F(Derivatives, Scans) {
+  for (const NamedRecurrence &recurrence : getRecurrences())
+    expectDerivatives([&](TestProgram &p) {
+      return recurrence.build(p, {.length = 5, .keys = 3, .values = 2, .interval = 2});
     });
 }
 
