@@ -36,6 +36,7 @@ eve_add_mlir_library(EveDsl
   evaluate/Rows.cpp
   evaluate/RowsBlock.cpp
   evaluate/Rules.cpp
+  evaluate/Scan.cpp
   evaluate/Statements.cpp
   evaluate/Trace.cpp
   evaluate/Train.cpp

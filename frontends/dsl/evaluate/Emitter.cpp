@@ -1,5 +1,6 @@
 #include "frontends/dsl/evaluate/Emitter.h"
 
+#include "dialects/eve/Scan.h"
 #include "runtime/program/Abi.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -25,6 +26,19 @@ void Emitter::checkResults(mlir::Operation *op) {
   trace.spend(trace.here, 1 + op->getNumResults());
   if (op->getNumResults() > 0)
     checkVolume(trace, trace.here, axesOf(op->getResult(0)));
+  if (step)
+    followState(op);
+}
+
+void Emitter::followState(mlir::Operation *op) {
+  if (llvm::none_of(op->getOperands(), [&](Tensor each) { return step->stateful.contains(each); }))
+    return;
+  if (!canRunInScan(op))
+    trace.fail(trace.here,
+               "a scan cannot apply " + quote(op->getName().stripDialect()) +
+                   " to a value that depends on its state",
+               {{"yield the value, and apply it after the scan"}});
+  step->stateful.insert_range(op->getResults());
 }
 
 Tensor Emitter::constant(double value) {
@@ -250,10 +264,18 @@ void Emitter::requireNested(ArrayRef<Tensor> tensors, ArrayRef<Operand> operands
   }
 }
 
-void Emitter::requireAxes(StringRef user, const Operand &operand, Tensor tensor, AxesRef axes) {
+void Emitter::requireOwn(AxesRef axes) {
+  if (step && hasAll(axes, step->axis))
+    trace.fail(trace.here,
+               "a scan's body sees one position, so it cannot work along " + citeAxes(step->axis),
+               {{"do that before or after the scan"}});
   if (hasAny(axes, ambient))
     trace.fail(trace.here, "an expert must treat each token alone, so it cannot work along " +
                                citeAxes(intersect(axes, ambient)));
+}
+
+void Emitter::requireAxes(StringRef user, const Operand &operand, Tensor tensor, AxesRef axes) {
+  requireOwn(axes);
   Axes missing = subtract(axes, axesOf(tensor));
   if (missing.empty())
     return;

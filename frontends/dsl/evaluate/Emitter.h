@@ -36,6 +36,13 @@ struct EntryState {
   Tensor isReal = {};
 };
 
+/// The body of a scan, while it runs.
+struct ScanStep {
+  AxisAttr axis;
+  /// The states, and what has been computed from them.
+  llvm::DenseSet<Tensor> stateful = decltype(stateful)();
+};
+
 class Emitter {
 public:
   /// Until an entry begins, ops go to a block of their own. An entry copies those that it uses, so
@@ -93,6 +100,8 @@ public:
   Axes getVisibleAxes(Tensor tensor) const { return subtract(axesOf(tensor), ambient); }
   /// Fails unless one of the tensors has every axis of the others.
   void requireNested(ArrayRef<Tensor> tensors, ArrayRef<Operand> operands);
+  /// Fails if the code at hand sees only one position of any of `axes`.
+  void requireOwn(AxesRef axes);
   /// Fails unless `tensor`, the value of `operand`, has the axes that `user` works along.
   void requireAxes(StringRef user, const Operand &operand, Tensor tensor, AxesRef axes);
   /// Fails if `kept` has any of the axes that `user` adds.
@@ -103,9 +112,10 @@ public:
   EntryState entry;
   /// The experts being called, innermost last.
   std::vector<const Choice *> choices;
-  /// Axes that code runs along unawares: an expert's tokens, or the stacks of a parameter that is
-  /// being started or updated.
+  /// Axes that code runs along unawares: an expert's tokens, a scan's positions, or the stacks of a
+  /// parameter that is being started or updated.
   Axes ambient;
+  std::optional<ScanStep> step;
   /// What `normal()` draws along: the axes of the parameter being started.
   Axes drawnAxes;
   /// Whether the code at hand runs within `precise(...)`.
@@ -117,6 +127,7 @@ public:
 
 private:
   void checkResults(mlir::Operation *op);
+  void followState(mlir::Operation *op);
   Tensor copyIntoEntry(Tensor tensor);
   Tensor readChosen(const Operand &operand);
 

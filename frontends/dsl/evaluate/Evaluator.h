@@ -101,7 +101,6 @@ private:
   Value evaluate(const expr::Repeat &node, Span span, Scope &scope);
   Value evaluate(const expr::Stack &node, Span span, Scope &scope);
   Value evaluate(const expr::If &node, Span span, Scope &scope);
-  Value evaluate(const Unsupported &node, Span span, Scope &scope);
   /// Counts a step, and a level of `depth`.
   void descend(Span span);
   /// A module whose first argument is still to come. `wanted` says what for, in errors.
@@ -110,6 +109,10 @@ private:
   Value makeList(std::vector<Value> elements, Span span);
   /// The values that a `for` runs over.
   std::vector<Value> unroll(const Operand &range);
+
+  // Scan.cpp
+  Value evaluate(const expr::Scan &node, Span span, Scope &scope);
+  Tensor startState(const expr::Scan::State &state, AxisAttr axis, Scope &scope);
 
   // Calls.cpp
   Value callBuiltin(const Builtin &builtin, ArrayRef<Operand> arguments, Span span);
@@ -130,7 +133,6 @@ private:
   void run(const stmt::Tally &node, Span span, Scope &scope);
   void run(const stmt::Check &node, Span span, Scope &scope);
   void run(const stmt::Run &node, Span span, Scope &scope);
-  void run(const Unsupported &node, Span span, Scope &scope);
   Returned run(const stmt::If &node, Span span, Scope &scope);
   Returned run(const stmt::For &node, Span span, Scope &scope);
   Returned run(const stmt::Return &node, Span span, Scope &scope);

@@ -181,8 +181,4 @@ Value Evaluator::evaluate(const expr::If &node, Span, Scope &scope) {
   return evaluate(holds ? *node.then : *node.otherwise, scope).value;
 }
 
-Value Evaluator::evaluate(const Unsupported &node, Span span, Scope &) {
-  fail(span, node.feature + " is not supported yet");
-}
-
 } // namespace eve::dsl

@@ -124,6 +124,9 @@ void Evaluator::assignLocal(Span name, const Value &value, Scope &scope) {
 void Evaluator::assignBuffer(const Operand &buffer, const Operand &source) {
   if (buffer.value.choice || !emitter.choices.empty())
     trace.fail(buffer.span, "an expert cannot assign to a buffer");
+  if (emitter.step)
+    trace.fail(buffer.span, "a scan's body cannot assign to a buffer",
+               {{"yield the value, and assign it after the scan"}});
   if (emitter.entry.phase == Phase::Starting)
     trace.fail(buffer.span, "a starting value cannot assign to a buffer");
   emitter.toTensor(buffer); // Fails unless the buffer exists by now.
@@ -137,6 +140,9 @@ void Evaluator::assignBuffer(const Operand &buffer, const Operand &source) {
 void Evaluator::run(const stmt::Tally &node, Span span, Scope &scope) {
   if (emitter.entry.phase != Phase::Training && emitter.entry.phase != Phase::Evaluating)
     trace.fail(span, "a " + span.text().str() + " can be added only while the model runs");
+  if (emitter.step)
+    trace.fail(span, "a scan's body cannot add to a " + span.text().str(),
+               {{"yield the value, and add it after the scan"}});
   StringRef name = node.name.text();
   Operand term = evaluate(*node.value, scope);
   trace.here = span.to(term.span);
@@ -166,10 +172,6 @@ void Evaluator::run(const stmt::Run &node, Span, Scope &scope) {
   if (!evaluate(*node.call, scope).value.is<None>())
     trace.fail(node.call->span, std::string("this value is never used; assign it to a name") +
                                     (scope.place == Place::Function ? ", or 'return' it" : ""));
-}
-
-void Evaluator::run(const Unsupported &node, Span span, Scope &scope) {
-  evaluate(node, span, scope);
 }
 
 Evaluator::Returned Evaluator::run(const stmt::If &node, Span, Scope &scope) {

@@ -22,11 +22,6 @@ enum class Operator : uint8_t {
 };
 // clang-format on
 
-/// Syntax that is reserved for a later release. It is an error only if it runs.
-struct Unsupported {
-  std::string feature;
-};
-
 namespace expr {
 
 struct Literal {
@@ -91,13 +86,25 @@ struct If {
   ExprPtr condition, then, otherwise;
 };
 
+/// `scan axis with name: shape = start, ... { body }`. In the body, a `Return` is spelled `yield`.
+struct Scan {
+  struct State {
+    Span name;
+    ExprPtr shape, start;
+  };
+  Span keyword;
+  ExprPtr axis;
+  std::vector<State> states;
+  Block body;
+};
+
 } // namespace expr
 
 struct Expr {
   Span span;
   std::variant<expr::Literal, expr::Text, expr::Name, expr::Member, expr::Call, expr::Index,
                expr::Unary, expr::Binary, expr::Sequence, expr::Repeat, expr::Stack, expr::If,
-               Unsupported>
+               expr::Scan>
       node;
 };
 
@@ -263,8 +270,7 @@ struct Stmt {
   std::variant<stmt::Import, stmt::Const, stmt::Option, stmt::Axis, stmt::Definition, stmt::Tensors,
                stmt::Assign, stmt::Tally, stmt::If, stmt::For, stmt::Check, stmt::Return, stmt::Run,
                stmt::Train, stmt::Rows, stmt::Require, stmt::Pieces, stmt::Optimize, stmt::Wrap,
-               stmt::Freeze, stmt::Ignore, stmt::Init, stmt::Load, stmt::Config, stmt::Shard,
-               Unsupported>
+               stmt::Freeze, stmt::Ignore, stmt::Init, stmt::Load, stmt::Config, stmt::Shard>
       node;
 };
 

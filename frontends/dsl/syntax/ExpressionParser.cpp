@@ -115,18 +115,6 @@ void ExpressionParser::parseItems(Span opening, llvm::function_ref<void()> parse
   expectClosing(opening);
 }
 
-void ExpressionParser::skip() {
-  SaveAndRestore level(depth);
-  descend();
-  Span first = take();
-  StringRef closing = getClosing(first.text());
-  if (closing.empty())
-    return;
-  while (!peek().is(closing) && peek().kind != Token::Kind::End)
-    skip();
-  expectClosing(first);
-}
-
 void ExpressionParser::descend() {
   if (++depth > kDeepestNesting)
     fail(peek().span, "this is nested more than " + std::to_string(kDeepestNesting) +
@@ -261,14 +249,9 @@ ExprPtr ExpressionParser::parseWord() {
     return finish(word, expr::Literal());
   if (accept("true") || accept("false"))
     return finish(word, expr::Literal{word.text() == "true"});
-  if (peek().is("scan") && peek(2).is("with")) {
-    while (!peek().is("{") && peek().kind != Token::Kind::End)
-      skip();
-    if (!peek().is("{"))
-      failExpected("'{'");
-    skip();
-    return std::make_unique<Expr>(word, Unsupported{"'scan'"});
-  }
+  if (peek().is("scan") && peek(1).kind == Token::Kind::Word && !peek(1).startsLine &&
+      (peek(2).is("with") || peek(2).is("'") || peek(2).is("{")))
+    return parseScan();
   if (isReserved(peek()))
     failExpected("a value");
   return finish(take(), expr::Name());
@@ -361,5 +344,27 @@ ExprPtr ExpressionParser::parseBranch() {
   expectClosing(opening);
   return value;
 }
+
+ExprPtr ExpressionParser::parseScan() {
+  expr::Scan scan{take(), parseSuffixes(finish(expectName(), expr::Name()))};
+  if (!accept("with"))
+    failExpected("'with' and a state, as in 'with total: [batch] = 0'");
+  do {
+    expr::Scan::State state{expectName()};
+    if (!accept(":"))
+      failExpected("the state's axes, as in ': [batch, embd]'");
+    state.shape = parseExpression();
+    if (!accept("="))
+      fail(state.name, quote(state.name.text()) + " needs a starting value, such as '= 0'");
+    state.start = parseExpression();
+    scan.states.push_back(std::move(state));
+  } while (accept(","));
+  SaveAndRestore brackets(insideBrackets, false);
+  scan.body = parseScanBody();
+  Span first = scan.keyword;
+  return finish(first, std::move(scan));
+}
+
+Block ExpressionParser::parseScanBody() { fail(peek().span, "a string cannot hold a scan"); }
 
 } // namespace eve::dsl

@@ -10,8 +10,14 @@ namespace eve::dsl {
 class ExpressionParser {
 public:
   explicit ExpressionParser(Span text, unsigned depth = 0) : tokens(tokenize(text)), depth(depth) {}
+  ExpressionParser(const ExpressionParser &) = delete;
+  ExpressionParser &operator=(const ExpressionParser &) = delete;
+  virtual ~ExpressionParser() = default;
 
 protected:
+  /// Only the other half of the parser can read statements.
+  virtual Block parseScanBody();
+
   const Token &peek(size_t ahead = 0) const;
   Span take();
   bool accept(llvm::StringRef spelling);
@@ -23,8 +29,6 @@ protected:
   /// Reads items, with commas between them, up to the bracket that closes `opening`.
   void parseItems(Span opening, llvm::function_ref<void()> parseItem);
   void expectClosing(Span opening);
-  /// Passes over a token, or over brackets with all that they hold.
-  void skip();
   /// Counts a level of the tree, whose height bounds every later recursion over it.
   void descend();
 
@@ -58,6 +62,7 @@ private:
   ExprPtr parseList();
   ExprPtr parseIf();
   ExprPtr parseBranch();
+  ExprPtr parseScan();
 };
 
 } // namespace eve::dsl

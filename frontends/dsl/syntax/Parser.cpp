@@ -118,7 +118,23 @@ private:
     return peek(1).kind == Token::Kind::Symbol && !peek(1).is("{") && !peek(1).is("-");
   }
 
+  Block parseScanBody() override {
+    SaveAndRestore scanning(isInScan, true);
+    return parseBlock(Place::Function);
+  }
+
+  void parseYield() {
+    take();
+    add(stmt::Return{parseExpressions()});
+    if (size_t next = peek().is(";") ? 1 : 0; endsStatement() && !peek(next).is("}"))
+      fail(peek(next).span, "'yield' ends a step, so this would never run; move it up");
+  }
+
   void parseStatement() {
+    if (isInScan && peek().is("return"))
+      fail(opener, "a scan's body gives its value with 'yield'");
+    if (isInScan && peek().is("yield") && !peek(1).is("="))
+      return parseYield();
     const Keyword *keyword =
         llvm::find_if(getKeywords(), [&](const Keyword &each) { return peek().is(each.spelling); });
     if (place == Place::Rows && peek(peek().is("scored") && !peek(1).is(":") ? 2 : 1).is(":")) {
@@ -146,6 +162,7 @@ private:
                            .Case("def", "; a function starts with 'fn'")
                            .Case("class", "; a layer is a 'module'")
                            .Case("elif", "; write 'else if'")
+                           .Case("yield", " outside the body of a scan")
                            .Case("assert", "; write 'check'")
                            .Cases({"let", "var"}, "; just write 'name = value'")
                            .Default(suggest(opener.text(), spellings));
@@ -261,6 +278,7 @@ private:
   }
 
   void parseFunction() {
+    SaveAndRestore scanning(isInScan, false);
     stmt::Definition function = parseSignature(/*isModule=*/false);
     if (Span equals = peek().span; accept("="))
       function.body.push_back({equals, stmt::Return{parseExpressions()}});
@@ -388,6 +406,7 @@ private:
 
   Block *block = nullptr;
   Place place = Place::File;
+  bool isInScan = false;
   /// The first token of the statement being read.
   Span opener;
 };
