@@ -47,9 +47,11 @@ TEST(RandomPrograms, HaveEveryOpAndFunction) {
     });
   }
   // Passes make these, or they concern a mesh.
-  EXPECT_EQ(missing,
-            (std::set<std::string>{"eve.all_gather", "eve.all_reduce", "eve.attention_grad",
-                                   "eve.fusion", "eve.reduce_scatter", "eve.shard", "eve.yield"}));
+  EXPECT_EQ(missing, (std::set<std::string>{
+                         "eve.all_gather", "eve.all_reduce", "eve.all_to_all", "eve.attention_grad",
+                         "eve.bound", "eve.cached_attention", "eve.fusion", "eve.gather_shares",
+                         "eve.reduce_scatter", "eve.scan_grad", "eve.shard", "eve.sum_shares",
+                         "eve.take_share"}));
 }
 
 } // namespace
