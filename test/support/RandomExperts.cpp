@@ -42,7 +42,9 @@ private:
 
   Value matrices(AxisAttr from, AxisAttr to, AxesRef heads) {
     Axes axes = unite({from, to}, heads);
-    if (heads.empty() && dice.percent(10)) { // The expert has experts.
+    if (heads.empty() && dice.percent(10)) {
+      // The expert has experts. Its own vectors may then have no matrices to go to rows with.
+      needsWholeStacks = true;
       AxisAttr inner = axis("inner", 2);
       Value all = pick(stack(unite(axes, inner)));
       return GatherOp::create(b, all, b.indices(axesOf(chosen), inner), inner);

@@ -11,7 +11,7 @@ struct ExpertModel {
   AxisAttr expert, ffn, pos;
   /// The names of the variables that are stacked along `expert`. A router is not.
   llvm::DenseSet<llvm::StringRef> stacks;
-  /// Whether a stack has some use besides a call.
+  /// Whether a stack may have some use besides the rows of a call.
   bool needsWholeStacks = false;
 };
 
