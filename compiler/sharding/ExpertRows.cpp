@@ -43,8 +43,10 @@ Value ExpertRows::getAway(Value value) {
     return visit.rows.at(value);
   }
   Value away;
-  if (auto broadcast = dyn_cast<BroadcastOp>(op);
-      broadcast && hasAll(broadcast.getAxes(), route.getRow()) && placement.isCommon(value)) {
+  auto broadcast = dyn_cast<BroadcastOp>(op);
+  if (broadcast && !hasAll(broadcast.getAxes(), route.getRow())) {
+    away = b.broadcastTo(getAway(broadcast.getInput()), broadcast.getAxes());
+  } else if (broadcast && placement.isCommon(value)) {
     away = visit.exchange->repeat(
         b.broadcastTo(broadcast.getInput(), subtract(axesOf(value), route.getRow())));
   } else {
