@@ -2,6 +2,7 @@
 
 #include "runtime/program/Abi.h"
 #include "runtime/program/Queries.h"
+#include "runtime/program/Shares.h"
 #include "runtime/program/Traffic.h"
 #include "runtime/support/Text.h"
 
@@ -17,12 +18,19 @@ using runtime::formatCount;
 namespace {
 
 struct RankUse {
-  /// Padding included.
-  int64_t getParameters() const { return memory.parameters / static_cast<int64_t>(sizeof(float)); }
-
+  int64_t parameters = 0;
   runtime::MemoryUse memory;
   int64_t sentBytes = 0;
 };
+
+/// Padding included.
+int64_t countHeldParameters(const program::Program &program, const runtime::Place &place) {
+  int64_t count = 0;
+  for (const program::Variable &variable : program.variables())
+    if (variable.role() == program::Variable::PARAMETER)
+      count += runtime::getHeldRun(variable, place).count;
+  return count;
+}
 
 /// A launch with the default flags.
 struct Launch {
@@ -37,7 +45,8 @@ struct Launch {
     for (const runtime::Traffic &kind : make_second_range(traffic))
       sent += kind.bytes;
     for (runtime::Place place = mesh; place.rank < ranks; ++place.rank)
-      uses.push_back({runtime::getTrainingMemory(program, place), sent});
+      uses.push_back(
+          {countHeldParameters(program, place), runtime::getTrainingMemory(program, place), sent});
   }
 
   int64_t getPeakBytes() const {
@@ -74,13 +83,18 @@ static void printTable(ArrayRef<Row> rows, raw_ostream &out) {
 static void printRanks(const Launch &launch, raw_ostream &out) {
   std::vector<Row> rows{
       {"ranks", "parameters", "weights", "gradients", "state", "activations", "peak", "sent"}};
+  bool offloads = launch.uses.front().memory.onHost > 0;
+  if (offloads)
+    rows.front().emplace_back("on the host");
   size_t first = 0;
   for (auto [rank, use] : enumerate(launch.uses)) {
-    Row row{std::to_string(rank), formatCount(use.getParameters())};
+    Row row{std::to_string(rank), formatCount(use.parameters)};
     const runtime::MemoryUse &memory = use.memory;
     for (int64_t bytes : {memory.parameters, memory.gradients, memory.state, memory.working,
                           memory.getTotal(), use.sentBytes})
       row.push_back(formatBytes(bytes));
+    if (offloads)
+      row.push_back(formatBytes(memory.onHost));
     if (equal(drop_begin(row), drop_begin(rows.back()))) {
       rows.back().front() = formatv("{0}-{1}", first, rank);
     } else {
@@ -131,12 +145,13 @@ void printJsonReport(const program::Program &program, int64_t ranks, raw_ostream
     });
     json.attributeArray("ranks", [&] {
       for (const RankUse &use : launch.uses)
-        json.value(json::Object{{"parameters", use.getParameters()},
+        json.value(json::Object{{"parameters", use.parameters},
                                 {"weight_bytes", use.memory.parameters},
                                 {"gradient_bytes", use.memory.gradients},
                                 {"state_bytes", use.memory.state},
                                 {"activation_bytes", use.memory.working},
                                 {"peak_bytes", use.memory.getTotal()},
+                                {"host_bytes", use.memory.onHost},
                                 {"sent_bytes", use.sentBytes}});
     });
   });

@@ -64,6 +64,12 @@ public:
 
   std::string describe() const override { return formatCount(options.threads, "thread"); }
 
+  std::vector<std::string> getDetails() const override {
+    if (!options.transport)
+      return {};
+    return {"Collectives go through " + options.transport->describe()};
+  }
+
   void write(std::string_view variable, std::span<const std::byte> data, int64_t offset) override {
     std::ranges::copy(data, locate(variable, offset, std::ssize(data)));
   }

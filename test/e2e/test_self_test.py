@@ -49,6 +49,7 @@ class SelfTest(TestCase):
         output = self.check_collectives(
             with_self_test("--precision=fp32"), "self-test", "--nproc=3"
         )
+        self.assertIn("Collectives go through shared memory", output)
         self.assertRegex(output, "all_gather over dp of 1.* MiB: .* GB/s")
 
     def test_of_several_cards(self):

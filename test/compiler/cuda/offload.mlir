@@ -8,9 +8,9 @@
 // OPTIMIZER: state @moment {{.*}}on_host
 
 // CHECK: parameter @weight {{.*}}on_host
-eve.variable parameter @weight : f32[block=2, lane=64] {share_of = #eve<axes[n=128]>}
+eve.variable parameter @weight : f32[block=2, lane=64] {share_of = #eve.axes<[n=128]>}
 // CHECK-NEXT: state @moment {{.*}}on_host
-eve.variable state @moment : f32[block=2, lane=64] {share_of = #eve<axes[n=128]>}
+eve.variable state @moment : f32[block=2, lane=64] {share_of = #eve.axes<[n=128]>}
 // CHECK-NEXT: state @factor {{.*}}on_host
 eve.variable state @factor : f32[lane=64]
 // A scalar stays on the card, and so does state that micro-steps use.
@@ -27,7 +27,7 @@ plan.kernel @scale : (!share, !lanes) -> !share {
 ^bb0(%x: !wide, %y: !narrow):
   %z = eve.fusion rows [block=2] %x, %y : (!wide, !narrow) -> !wide {
   ^bb0(%a: !wide, %b: !narrow):
-    %c = eve.binary mul %a, %b : (!wide, !narrow) -> !wide
+    %c = eve.map mul %a, %b : (!wide, !narrow) -> !wide
     eve.yield %c : !wide
   }
 }
