@@ -6,7 +6,7 @@ import shutil
 import sys
 import tarfile
 
-from harness import FIXTURES, ROOT, TestCase, run
+from harness import BIN, FIXTURES, ROOT, TestCase, run
 
 SCRIPTS = ("bench/table.py", "reference/comparison.py")
 # eve and torch.compile fit at batch 4 and eager at batch 2, where eve is then timed again.
@@ -60,12 +60,19 @@ class GpuCheck(TestCase):
             problems.append(
                 {"name": name, "options": [], "frozen": [], "tolerance": "fp32", "sanitize": True}
             )
+        layouts = []
+        for name, problem, tp in (("dp", problems[0], 1), ("tp", problems[1], 2)):
+            script = (files / "parity" / problem["name"] / "program").read_text()
+            log = f'echo "{name} $*" >>{self.folder}/meshes; shift $(($# - 2))'
+            write_script(files / "mesh" / name / "program", f"{log}\n{script}")
+            drawn = problem | {"options": ["--grad-accum", "2"]}
+            layouts.append({"name": name, "problem": drawn, "data_ranks": 8, "ep": 1, "tp": tp})
         with tarfile.open(self.prepared / "files.tar.xz", "w:xz", preset=0) as archive:
             archive.add(files, ".")
         race = {"model": "eve_moe", "consts": {}, "batches": [4, 2], "flops_per_token": 1}
         race |= {"warm_steps": 1, "timed_steps": 2, "torch_device": "cuda"}
-        manifest = {"version": 1, "built_from": "eve", "self_tests": list(self_tests)}
-        manifest |= {"problems": problems, "race": race}
+        manifest = {"version": 2, "built_from": "eve", "self_tests": list(self_tests)}
+        manifest |= {"problems": problems, "layouts": layouts, "race": race}
         (self.prepared / "manifest.json").write_text(json.dumps(manifest))
         write_script(self.folder / "bin/compute-sanitizer", SANITIZER)
         write_script(self.folder / "bin/nvidia-smi", "echo 100")
@@ -78,7 +85,7 @@ class GpuCheck(TestCase):
 
     def test_each_failure_is_reported_and_stops_nothing_else(self):
         self.prepare({"good": "echo fine", "bad": "echo its last words; kill -SEGV $$"})
-        report = self.check()
+        report = self.check("--parts=machine,self-test,parity,sanitizer,speed")
         for line in (
             "**PASS** self-test in good",
             "**FAIL** self-test in bad: ended with status -11",
@@ -106,6 +113,28 @@ class GpuCheck(TestCase):
     def test_executables_are_shown_the_environment_of_this_python(self):
         self.prepare({"echo": 'echo "<$VIRTUAL_ENV>"'})
         self.assertIn(f"<{sys.prefix}>", self.check("--parts=self-test", status=0, VIRTUAL_ENV=""))
+
+    def check_ranks(self, cards):
+        self.prepare({"echo": 'echo "<$*>"'})
+        launcher = f"--launcher={BIN}/eve-sim --cards={cards}"
+        report = self.check("--parts=collectives,mesh,scaling", launcher)
+        self.assertIn("**PASS** parity of dp", report)
+        self.assertIn("**FAIL** parity of tp", report)
+        runs = (self.folder / "meshes").read_text().splitlines()
+        return report, sorted(run.partition(" --out")[0] for run in runs)
+
+    def test_several_cards_share_the_recorded_batches(self):
+        report, runs = self.check_ranks(6)
+        self.assertEqual(runs, ["dp --grad-accum 4 --nproc=4", "tp --grad-accum 8 --nproc=4"])
+        self.assertIn("<self-test --nproc=6>", report)
+        self.assertIn("6 cards train 1.00 times as fast as one", report)
+        self.assertNotIn("SKIP", report)
+
+    def test_one_card_is_shared_and_the_rest_is_skipped(self):
+        report, runs = self.check_ranks(1)
+        self.assertEqual(runs, ["dp --grad-accum 8 --nproc=2", "tp --grad-accum 16 --nproc=2"])
+        for text in ("<self-test --nproc=2>", "<self-test --collectives=nccl>", "**SKIP** scaling"):
+            self.assertIn(text, report)
 
     def test_a_missing_compiler_is_named(self):
         self.prepare({})

@@ -1,4 +1,4 @@
-"""Check eve on this machine's card, and write one report. It needs CUDA, Python and PyTorch."""
+"""Check eve on this machine's cards, and write one report. It needs CUDA, Python and PyTorch."""
 
 import argparse
 import os
@@ -17,6 +17,7 @@ from pathlib import Path
 
 from correctness import run_parity, run_sanitizer, run_self_tests
 from manifest import ARCHIVE, Manifest
+from ranks import run_collectives, run_layouts, run_scaling
 from session import Session
 from speed import run_race
 
@@ -57,9 +58,12 @@ def describe_machine(session: Session) -> None:
 # Each part must end when this share of the time has passed, so what it saves goes to the next.
 PARTS = {
     "machine": (describe_machine, 0.03),
-    "self-test": (run_self_tests, 0.14),
-    "parity": (run_parity, 0.30),
-    "sanitizer": (run_sanitizer, 0.42),
+    "self-test": (run_self_tests, 0.12),
+    "parity": (run_parity, 0.24),
+    "collectives": (run_collectives, 0.32),
+    "mesh": (run_layouts, 0.52),
+    "scaling": (run_scaling, 0.60),
+    "sanitizer": (run_sanitizer, 0.66),
     "speed": (run_race, 1.0),
 }
 
@@ -103,7 +107,7 @@ def parse_args() -> argparse.Namespace:
 def main() -> int:
     started, args = time.monotonic(), parse_args()
     manifest = Manifest.read(HERE)
-    # So that the executables find the cuBLASLt that came with this Python's PyTorch, active or not.
+    # So that the executables find the libraries of this Python's PyTorch, active or not.
     os.environ["VIRTUAL_ENV"] = sys.prefix
     launcher = shlex.split(args.launcher)
     if launcher and "/" in launcher[0]:

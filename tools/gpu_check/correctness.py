@@ -30,17 +30,20 @@ def in_parallel(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def report_self_test(session: Session, subject: str, outcome: Outcome) -> None:
+    session.judge("FAIL" if outcome.problem else "PASS", subject, outcome.problem)
+    session.quote(outcome.output)
+
+
 def run_self_tests(session: Session) -> None:
     def run(program: str) -> Outcome:
         return session.run_program(program, "self-test")
 
     for program, outcome in in_parallel(run, session.manifest.self_tests):
-        verdict = "FAIL" if outcome.problem else "PASS"
-        session.judge(verdict, f"self-test in {Path(program).name}", outcome.problem)
-        session.quote(outcome.output)
+        report_self_test(session, f"self-test in {Path(program).name}", outcome)
 
 
-def compare(session: Session, problem: Problem) -> tuple[bool, str]:
+def compare(session: Session, problem: Problem, out: Path) -> tuple[bool, str]:
     folder = session.files / problem.folder
     answer = Answer(
         folder / "init.safetensors",
@@ -49,9 +52,18 @@ def compare(session: Session, problem: Problem) -> tuple[bool, str]:
         problem.tolerance,
     )
     try:
-        return judge(answer, folder / "product")
+        return judge(answer, session.files / out)
     except (MismatchError, OSError, ValueError) as error:
         return False, str(error)
+
+
+def report_parity(
+    session: Session, name: str, problem: Problem, out: Path, outcome: Outcome
+) -> None:
+    passed, detail = (False, outcome.problem) if outcome.problem else compare(session, problem, out)
+    session.judge("PASS" if passed else "FAIL", f"parity of {name}", detail)
+    if outcome.problem:
+        session.quote(outcome.output)
 
 
 def run_parity(session: Session) -> None:
@@ -63,10 +75,7 @@ def run_parity(session: Session) -> None:
         )
 
     for problem, outcome in in_parallel(train, session.manifest.problems):
-        passed, detail = (False, outcome.problem) if outcome.problem else compare(session, problem)
-        session.judge("PASS" if passed else "FAIL", f"parity of {problem.name}", detail)
-        if outcome.problem:
-            session.quote(outcome.output)
+        report_parity(session, problem.name, problem, problem.folder / "product", outcome)
 
 
 def find_sanitizer() -> str | None:

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-VERSION = 1
+VERSION = 2
 ARCHIVE = "files.tar.xz"
 MANIFEST = "manifest.json"
 
@@ -23,6 +23,21 @@ class Problem:
     @property
     def folder(self) -> Path:
         return Path("parity", self.name)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A problem's model, compiled for a mesh."""
+
+    name: str
+    problem: Problem
+    data_ranks: int  # those that PyTorch emulated, a power of two
+    ep: int
+    tp: int
+
+    @property
+    def folder(self) -> Path:
+        return Path("mesh", self.name)
 
 
 @dataclass(frozen=True)
@@ -49,6 +64,7 @@ class Manifest:
     built_from: str
     self_tests: list[str]
     problems: list[Problem]
+    layouts: list[Layout]
     race: Race
 
     def write(self, folder: Path) -> None:
@@ -61,6 +77,10 @@ class Manifest:
         if fields.get("version") != VERSION:
             raise ValueError(f"another version of eve prepared {folder}; prepare it again")
         problems = [Problem(**problem) for problem in fields["problems"]]
+        layouts = [
+            Layout(**layout | {"problem": Problem(**layout["problem"])})
+            for layout in fields["layouts"]
+        ]
         return Manifest(
-            fields["built_from"], fields["self_tests"], problems, Race(**fields["race"])
+            fields["built_from"], fields["self_tests"], problems, layouts, Race(**fields["race"])
         )

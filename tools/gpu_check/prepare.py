@@ -18,7 +18,7 @@ from pathlib import Path
 import torch
 
 import parity
-from manifest import ARCHIVE, MANIFEST, Manifest, Problem, Race
+from manifest import ARCHIVE, MANIFEST, Layout, Manifest, Problem, Race
 from rows import Row, shape
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -30,6 +30,7 @@ SCRIPTS = (
     "gpu_check/correctness.py",
     "gpu_check/manifest.py",
     "gpu_check/peer.py",
+    "gpu_check/ranks.py",
     "gpu_check/session.py",
     "gpu_check/speed.py",
     "bench/table.py",
@@ -46,6 +47,18 @@ TILED = (
     ("llama", "head128", ("n_embd=256", "n_head=2", "n_kv_head=1")),
 )
 TILED_SIZES = ("n_layer=1", "block_size=200", "batch_size=2")
+# For each model, precision and sizes: each layout's name, ep, tp and other flags.
+LAYOUTS = {
+    ("llama", "fp32", "-Dn_head=4"): (
+        ("dp", 1, 1, ""),
+        ("zero1", 1, 1, "--zero=1"),
+        ("zero2-offload", 1, 1, "--zero=2 --offload=optimizer"),
+        ("zero3-offload", 1, 1, "--zero=3 --offload=optimizer,params"),
+        ("tp2", 1, 2, ""),
+    ),
+    ("eve_moe", "fp32", "-Dn_head=4 -Dnum_experts=4"): (("ep2", 2, 1, ""),),
+    ("eve_moe", "bf16", "-Dn_head=4 -Dnum_experts=4"): (("ep2-tp2-zero3-bf16", 2, 2, "--zero=3"),),
+}
 
 
 class Preparer:
@@ -66,10 +79,10 @@ class Preparer:
         self.add_program("tiny", program, f"--precision={precision}", self.cubins)
         return str(program)
 
-    def add_problem(
-        self, name: str, model: str, precision: str, *flags: str, sanitize: bool = False
-    ) -> Problem:
-        """It has no cubin, so that the driver's compiler is tried too."""
+    def record(
+        self, name: str, model: str, precision: str, *flags: str
+    ) -> tuple[Problem, list[str]]:
+        """Also returns flags that compile no cubin, so that the driver's compiler is tried."""
         print(f"training {name} with PyTorch", file=sys.stderr)
         folder = self.files / "parity" / name
         folder.mkdir(parents=True)
@@ -78,12 +91,15 @@ class Preparer:
         drawn = parity.draw_problem(arguments, folder)
         shutil.rmtree(folder / "screen", ignore_errors=True)
         options = [word.removeprefix(f"{self.files}/") for word in drawn.options]
-        problem = Problem(
-            name, options, sorted(drawn.answer.frozen), drawn.answer.tolerance, sanitize
-        )
-        settings = (*drawn.defines, f"--precision={precision}", "--no-self-test")
+        problem = Problem(name, options, sorted(drawn.answer.frozen), drawn.answer.tolerance, False)
+        return problem, [*drawn.defines, f"--precision={precision}", "--no-self-test"]
+
+    def add_problem(
+        self, name: str, model: str, precision: str, *flags: str, sanitize: bool = False
+    ) -> Problem:
+        problem, settings = self.record(name, model, precision, *flags)
         self.add_program(model, problem.folder / "program", *settings)
-        return problem
+        return dataclasses.replace(problem, sanitize=sanitize)
 
     def add_race(self, row: Row, race: Race) -> None:
         for batch in race.batches:
@@ -118,6 +134,19 @@ def add_problems(preparer: Preparer, rehearsal: bool) -> list[Problem]:
     return problems
 
 
+def add_layouts(preparer: Preparer, rehearsal: bool) -> list[Layout]:
+    data_ranks, steps = (2, 4) if rehearsal else (8, 10)
+    layouts = []
+    for (model, precision, sizes), variants in LAYOUTS.items():
+        flags = (*sizes.split(), f"--emulate-dp={data_ranks}", f"--steps={steps}")
+        problem, settings = preparer.record(f"{model}-{precision}-mesh", model, precision, *flags)
+        for name, ep, tp, others in variants:
+            layouts.append(Layout(f"{model}-{name}", problem, data_ranks, ep, tp))
+            mesh = (f"--mesh=ep={ep},tp={tp}", *others.split())
+            preparer.add_program(model, layouts[-1].folder / "program", *settings, *mesh)
+    return layouts
+
+
 def plan_race(row: Row, rehearsal: bool) -> Race:
     race = Race(row.model, row.consts, [32, 16, 8, 4], row.flops // row.tokens, 4, 12, "cuda")
     if rehearsal:
@@ -147,6 +176,7 @@ def prepare(folder: Path, args: argparse.Namespace) -> None:
         preparer = Preparer(Path(scratch).resolve(), args.arch)
         self_tests = [preparer.add_self_test(precision) for precision in ("bf16", "fp16", "fp32")]
         problems = add_problems(preparer, args.rehearse)
+        layouts = add_layouts(preparer, args.rehearse)
         row = SMALL_MOE if args.rehearse else DEFAULT_MOE
         race = plan_race(row, args.rehearse)
         preparer.add_race(row, race)
@@ -157,7 +187,7 @@ def prepare(folder: Path, args: argparse.Namespace) -> None:
         copy = folder.joinpath(*Path(script).parts[1:])
         copy.parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / "tools" / script, copy)
-    Manifest(describe_source(), self_tests, problems, race).write(folder)
+    Manifest(describe_source(), self_tests, problems, layouts, race).write(folder)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     if size > MOST_BYTES:
         sys.exit(f"gpu-check: {folder} takes {size / 1e6:.0f} MB; name fewer cards in --arch")
@@ -192,7 +222,7 @@ def main() -> int:
         prepare(args.prepare, args)
         return 0
     if args.rehearse:
-        rest = [f"--launcher={shlex.quote(str(BIN / 'eve-sim'))}", "--minutes=60", *rest]
+        rest = [f"--launcher={shlex.quote(str(BIN / 'eve-sim'))} --cards=2", "--minutes=60", *rest]
     with tempfile.TemporaryDirectory(prefix="eve-gpu-check-") as folder:
         prepare(Path(folder), args)
         # Without this checkout on its path, as on another machine.

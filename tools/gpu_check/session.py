@@ -1,9 +1,11 @@
 """Running commands against a deadline, and writing down what they showed."""
 
 import contextlib
+import functools
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Mapping
@@ -15,6 +17,12 @@ from manifest import Manifest
 
 POLL_SECONDS = 0.05
 QUOTED_LINES = 50
+COUNT_CARDS = """
+import ctypes
+cuda, count = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+cuda.cuInit(0) or cuda.cuDeviceGetCount(ctypes.byref(count))
+print(count.value)
+"""
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,12 @@ class Session:
     @property
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
+
+    @functools.cached_property
+    def cards(self) -> int:
+        """Those that the executables see. If the driver cannot say, they report why."""
+        outcome = self.run(*self.launcher, sys.executable, "-c", COUNT_CARDS)
+        return 1 if outcome.problem else max(1, int(outcome.output.split()[-1]))
 
     def run(
         self, *command: object, share: float = 1.0, environment: Mapping[str, str] | None = None

@@ -69,9 +69,9 @@ def train_eve(session: Session, batch: int, steps: int, *flags: str) -> tuple[Ou
     return session.run_program(program, *settings, *flags, "--out", out, share=0.5), out
 
 
-def time_eve(session: Session, batch: int) -> Attempt:
+def time_eve(session: Session, batch: int, *flags: str) -> Attempt:
     race = session.manifest.race
-    outcome, out = train_eve(session, batch, race.warm_steps + race.timed_steps)
+    outcome, out = train_eve(session, batch, race.warm_steps + race.timed_steps, *flags)
     if outcome.problem:
         return outcome, None
     steps = read_metrics(out)[race.warm_steps :]
