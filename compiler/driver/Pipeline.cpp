@@ -5,6 +5,7 @@
 #include "compiler/cuda/Ptx.h"
 #include "compiler/driver/ProgramBuilder.h"
 #include "compiler/passes/Passes.h"
+#include "compiler/sequence/Passes.h"
 #include "compiler/sharding/Passes.h"
 #include "dialects/plan/PlanOps.h"
 #include "runtime/program/Abi.h"
@@ -52,6 +53,8 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
   };
   add("import", nullptr);
   add("simplify", nullptr, /*simplifies=*/true);
+  add("cache-generation", sequence::createCacheGenerationPass());
+  add("shorten-rows", sequence::createShortenRowsPass(), /*simplifies=*/true);
   add("dispatch-experts", createDispatchExpertsPass());
   add("scale-loss", options.precision == Precision::FP16 ? createScaleLossPass() : nullptr);
   add("autodiff", createAutodiffPass(), /*simplifies=*/true);

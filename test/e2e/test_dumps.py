@@ -47,5 +47,5 @@ class Dumps(TestCase):
     def test_emit_prints_one_dump_and_leaves_no_later_ones(self):
         self.dump()
         last = self.dump("--emit=autodiff")[-1]
-        self.assertEqual(last.name, "04-autodiff.mlir")
+        self.assertEqual(last.name, "06-autodiff.mlir")
         self.assertTrue(run(*COMPILE, "--emit", "autodiff").stdout == last.read_text())

@@ -38,7 +38,7 @@ OwningOpRef<ModuleOp> importSmall(const std::filesystem::path &path) {
        (*module)->getAttrOfType<ArrayAttr>(module_attr::kConsts).getAsRange<ArrayAttr>())
     if (auto size = sizes.find(cast<StringAttr>(pair[0])); size != sizes.end())
       defines.push_back({size->first.str(), std::to_string(size->second)});
-  module = dsl::importModel(path.string(), defines, getContext(), llvm::errs());
+  module = dsl::importModel(path.string(), {defines}, getContext(), llvm::errs());
   EXPECT_TRUE(runPass(*module, createCanonicalizerPass()));
   return module;
 }
@@ -89,7 +89,7 @@ TEST(CacheGeneration, GivesTheLogitsOfTheWholeBlock) {
 }
 
 TEST(ShortenRows, KeepsLossesAndGradients) {
-  for (const char *path : {"test/e2e/Inputs/dialogue.dsl"}) {
+  for (const char *path : {"test/e2e/Inputs/dialogue.dsl", "models/rwkv7_tts.dsl"}) {
     SCOPED_TRACE(path);
     OwningOpRef<ModuleOp> module = importSmall(kRoot / path);
     ASSERT_TRUE(runPass(*module, sequence::createShortenRowsPass({.unit = 1})));

@@ -36,7 +36,10 @@ model Remembering {
     if not cached { x = x[pos = iota(pos)] }
     x = x + everything(rms_normalize(x, embd))
     x = x + nearby(rms_normalize(lerp(x, shift(x, pos), 0.5), embd))
-    x = x + shift(x, pos, 2) * 0.3  # SCAN
+    x = scan pos with trace: [batch, embd] = 1 {
+      trace = 0.6 * trace + 0.3 * tanh(x)
+      yield x + trace
+    }
     gate, chosen = largest(softmax(router(x), expert), expert -> slot)
     x = x + sum(gate * experts[chosen](rms_normalize(x, embd)), slot)
     return lm_head(rms_normalize(x, embd))
