@@ -75,7 +75,8 @@ train Eve {
   schedule = cosine, min_lr_ratio = 0.1, warmup_steps = 200
 }
 
-config architecture = "Eve-2-MoE", vocab_size, n_layer, n_embd, n_head, head_dim, block_size
+const architecture = "Eve-2-MoE"
+config architecture, vocab_size, n_layer, n_embd, n_head, head_dim, block_size
 config num_experts, top_k, ffn_size, shared_ffn_size, rope_theta
 
 shard head, ffn, vocab over tp

@@ -12,6 +12,7 @@ option sp_lambda = 0.5  ## How much of the loaded weights the arm sp keeps.
 if init == "nobody" {
   import llama_lora with n_layer = 0, extra_layers = 2, vocab_size = 50304,
     tie_word_embeddings = false, freeze_body = false, lora_rank = 0
+  check n_layer == 0, "the arm nobody has only extra_layers"
   ignore "**"
 } else {
   import llama_lora with vocab_size = 50304, tie_word_embeddings = false, freeze_body = false,

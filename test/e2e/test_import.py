@@ -9,7 +9,17 @@ import zipfile
 
 from harness import CHECKPOINTS, INPUTS, MODELS, TestCase, compiled, evaluate, run
 from comparison import read_weights
-from weights import DATA, EXPECTED, SIZES, configured, export, floats, read_raw, write_raw
+from weights import (
+    DATA,
+    EXPECTED,
+    SIZES,
+    configured,
+    export,
+    floats,
+    read_published,
+    read_raw,
+    write_raw,
+)
 
 
 class Tensors(TestCase):
@@ -139,6 +149,15 @@ class Folders(TestCase):
             for weights in (CHECKPOINTS / name, CHECKPOINTS / f"{name}.bin"):
                 with self.subTest(weights.name):
                     self.assertLoss(configured(name, name), weights, name)
+
+    def test_a_wrapped_weight_under_its_base(self):
+        """As a LoRA module of PyTorch's own saves it, after torch.compile."""
+        tensors = {
+            "_orig_mod." + name.replace("_proj.weight", "_proj.base.weight"): value
+            for name, value in read_published("llama").items()
+        }
+        program = configured("llama_lora", "llama", "-Dlora_rank=1")
+        self.assertLoss(program, write_raw(self.folder / "wrapped.safetensors", tensors), "llama")
 
     def test_the_older_spelling_of_rotary_scaling(self):
         def make_older(config):
