@@ -54,3 +54,4 @@ train Tiny {
   schedule = cosine, min_lr_ratio = 0.1, warmup_steps = 30
 }
 optimize vectors with AdamW(betas = (0.9, 0.95), decay = 0)
+shard head, ffn, vocab over tp
