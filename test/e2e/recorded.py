@@ -14,7 +14,8 @@ class Fixture:
         # What eve-compile is given.
         self.source = [ROOT / problem["model"], *problem["defines"].split()]
         self.options = problem["options"].split()
-        self.data, self.initial = self.folder / "data.bin", self.folder / "init.safetensors"
+        (self.data,) = self.folder.glob("data.*")
+        self.initial = self.folder / "init.safetensors"
         self.answer = Answer(self.initial, self.folder, frozenset(problem.get("frozen", ())))
 
     def train(self, program, out, *flags):

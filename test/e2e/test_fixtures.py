@@ -29,6 +29,9 @@ class Training(TestCase):
     def test_eve_moe(self):
         self.check("eve_moe", "eve_moe-top3")
 
+    def test_rwkv(self):
+        self.check("rwkv7_tts")
+
     def test_the_other_models(self):
         for name in ("llama_lora", "olmoe", "olmoe_adapter", "palm", "gpt2"):
             with self.subTest(name):

@@ -32,6 +32,7 @@ PARITY = {
     "olmoe_adapter": ("olmoe_adapter", 0, LEAST | {"n_kv_head": 2, "num_experts": 3, "top_k": 2}),
     "palm": ("palm", 0, LEAST),
     "gpt2": ("gpt2", 0, LEAST),
+    "rwkv7_tts": ("rwkv7_tts", 0, LEAST | {"n_layer": 2, "block_size": 21, "batch_size": 2}),
 }
 
 # Of Inputs/probe.dsl. SGD shows a gradient of the wrong scale, which Adam would hide.
@@ -66,7 +67,8 @@ def record_parity(folder, scratch, model, seed, sizes):
     argv = [model, f"--seed={seed}", "--compiler=", "--models-dir=."]
     argv += [f"-D{name}={value}" for name, value in sizes.items()]
     problem = parity.draw_problem(parity.parse_args(argv), scratch)
-    for path in ("data.bin", problem.answer.initial, problem.answer.expected / "model.safetensors"):
+    (data,) = scratch.glob("data.*")
+    for path in (data, problem.answer.initial, problem.answer.expected / "model.safetensors"):
         shutil.copy(scratch / path, folder)
     write_metrics(folder, read_metrics(problem.answer.expected))
     pairs = zip(problem.options[::2], problem.options[1::2], strict=True)
