@@ -116,7 +116,8 @@ CardStep CardCourier::bindCollective(const CudaMemory &memory, int entry, int in
   std::vector<Copy> uploads = uploadShares(bound, described, memory, entry, ranks.place);
   bool isAlone = !ranks.needsTransport(bound.group);
   if (isAlone && uploads.empty() && !described.has_ends())
-    return {&command, describeCollective(described), {[this, bound] { copyAlone(bound, kernels); }}};
+    return {
+        &command, describeCollective(described), {[this, bound] { copyAlone(bound, kernels); }}};
 
   cu::Event ending = (endings[{entry, index}] = cu::createEvent(cu::kEventDisableTiming)).get();
   auto start = [=, this, &described, setRuns = bindRuns(memory, entry, described)]() mutable {

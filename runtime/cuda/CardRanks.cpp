@@ -36,8 +36,9 @@ std::unique_ptr<Transport> CardRanks::openTransport(const Card &card, const Grou
   if (route != CardRoute::Host && sharers.empty())
     return createNcclTransport(*cluster, place, groups, stream);
   if (route == CardRoute::Automatic)
-    warn(fmt::format("{}, so collectives go through the host's memory, which is slow. For speed, {}",
-                     sharers, kCure));
+    warn(
+        fmt::format("{}, so collectives go through the host's memory, which is slow. For speed, {}",
+                    sharers, kCure));
   return createStagedTransport(openHostTransport(), place, stream);
 }
 

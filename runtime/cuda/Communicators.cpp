@@ -54,7 +54,8 @@ void Communicators::watch(Cluster &cluster, const std::stop_token &stop) const {
   while (!sleeper.wait_for(lock, stop, std::chrono::milliseconds(500),
                            [&] { return stop.stop_requested(); })) {
     if (error != nccl::Result::Success)
-      return cluster.abort(Error(ExitStatus::Failed, "a collective failed: " + nccl::describe(error)));
+      return cluster.abort(
+          Error(ExitStatus::Failed, "a collective failed: " + nccl::describe(error)));
     for (nccl::Communicator communicator : distinct)
       if (error == nccl::Result::Success)
         nccl::getLibrary().getAsyncError.unchecked(communicator, &error);

@@ -31,8 +31,8 @@ static std::vector<bool> findNeededVariables(const program::Program &program,
   return isNeeded;
 }
 
-CudaMemory::CudaMemory(const program::Program &program, std::span<const int> entries, const Place &place, bool isolated,
- cu::Stream stream)
+CudaMemory::CudaMemory(const program::Program &program, std::span<const int> entries,
+                       const Place &place, bool isolated, cu::Stream stream)
     : program(program), place(place) {
   constants = allocate(std::ssize(program.constants()));
   if (isolated)

@@ -26,8 +26,8 @@ class CudaMemory {
 public:
   /// With `isolated`, each variable, buffer and size of workspace is an allocation of its own.
   /// Variables are cleared in `stream`.
-  CudaMemory(const program::Program &program, std::span<const int> entries, const Place &place, bool isolated,
-             cu::Stream stream);
+  CudaMemory(const program::Program &program, std::span<const int> entries, const Place &place,
+             bool isolated, cu::Stream stream);
 
   /// Lasts as long as the object, and is not cleared. No bytes have the address 0.
   CardRegion allocate(int64_t bytes);

@@ -59,24 +59,24 @@ inline constexpr unsigned kEventDisableTiming = 2;
   X(getVersion, cuDriverGetVersion, Result(int *))                                                 \
   X(getErrorName, cuGetErrorName, Result(Result, const char **))                                   \
   X(getErrorString, cuGetErrorString, Result(Result, const char **))                               \
-  X(countDevices, cuDeviceGetCount, Result(int *)) \
+  X(countDevices, cuDeviceGetCount, Result(int *))                                                 \
   X(getDevice, cuDeviceGet, Result(int *, int))                                                    \
   X(getDeviceName, cuDeviceGetName, Result(char *, int, int))                                      \
-  X(getBusId, cuDeviceGetPCIBusId, Result(char *, int, int)) \
+  X(getBusId, cuDeviceGetPCIBusId, Result(char *, int, int))                                       \
   X(getDeviceAttribute, cuDeviceGetAttribute, Result(int *, DeviceAttribute, int))                 \
   X(retainContext, cuDevicePrimaryCtxRetain, Result(Context *, int))                               \
   X(releaseContext, cuDevicePrimaryCtxRelease_v2, Result(int))                                     \
   X(setContext, cuCtxSetCurrent, Result(Context))                                                  \
-  X(getCurrentDevice, cuCtxGetDevice, Result(int *)) \
+  X(getCurrentDevice, cuCtxGetDevice, Result(int *))                                               \
   X(getMemoryInfo, cuMemGetInfo_v2, Result(size_t *, size_t *))                                    \
   X(allocate, cuMemAlloc_v2, Result(Pointer *, size_t))                                            \
   X(free, cuMemFree_v2, Result(Pointer))                                                           \
   X(allocatePinned, cuMemHostAlloc, Result(void **, size_t, unsigned))                             \
-  X(getMappedAddress, cuMemHostGetDevicePointer_v2, Result(Pointer *, void *, unsigned)) \
+  X(getMappedAddress, cuMemHostGetDevicePointer_v2, Result(Pointer *, void *, unsigned))           \
   X(freePinned, cuMemFreeHost, Result(void *))                                                     \
   X(copyToDevice, cuMemcpyHtoDAsync_v2, Result(Pointer, const void *, size_t, Stream))             \
   X(copyToHost, cuMemcpyDtoHAsync_v2, Result(void *, Pointer, size_t, Stream))                     \
-  X(copy, cuMemcpyDtoDAsync_v2, Result(Pointer, Pointer, size_t, Stream)) \
+  X(copy, cuMemcpyDtoDAsync_v2, Result(Pointer, Pointer, size_t, Stream))                          \
   X(fill, cuMemsetD8Async, Result(Pointer, unsigned char, size_t, Stream))                         \
   X(loadModule, cuModuleLoadDataEx,                                                                \
     Result(Module *, const void *, unsigned, JitOption *, void **))                                \
@@ -86,10 +86,10 @@ inline constexpr unsigned kEventDisableTiming = 2;
   X(launch, cuLaunchKernel,                                                                        \
     Result(Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, \
            void **, void **))                                                                      \
-  X(createStream, cuStreamCreateWithPriority, Result(Stream *, unsigned, int))                                      \
+  X(createStream, cuStreamCreateWithPriority, Result(Stream *, unsigned, int))                     \
   X(destroyStream, cuStreamDestroy_v2, Result(Stream))                                             \
   X(waitForStream, cuStreamSynchronize, Result(Stream))                                            \
-  X(makeWait, cuStreamWaitEvent, Result(Stream, Event, unsigned)) \
+  X(makeWait, cuStreamWaitEvent, Result(Stream, Event, unsigned))                                  \
   X(beginCapture, cuStreamBeginCapture_v2, Result(Stream, CaptureMode))                            \
   X(endCapture, cuStreamEndCapture, Result(Stream, Graph *))                                       \
   X(destroyGraph, cuGraphDestroy, Result(Graph))                                                   \

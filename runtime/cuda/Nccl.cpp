@@ -38,19 +38,23 @@ Library bindAll(const SharedLibrary &file, const Path &path) {
   return library;
 }
 
-Library openLibrary() {
+std::vector<Path> listCandidates() {
   if (const char *path = std::getenv(kOverride); path && *path) {
-    if (std::optional<SharedLibrary> file = SharedLibrary::open(path))
-      return bindAll(*file, path);
-    fail("cannot open the NCCL that {0} names ({1}): correct or unset {0}", kOverride,
-         SharedLibrary::getError());
+    if (!SharedLibrary::open(path))
+      fail("cannot open the NCCL that {0} names ({1}): correct or unset {0}", kOverride,
+           SharedLibrary::getError());
+    return {path};
   }
+  constexpr const char *kFile = "libnccl.so.2";
+  std::vector<Path> paths{kFile}; // On the loader's path.
+  for (const Path &folder : findLibraryFolders("nccl"))
+    paths.push_back(folder / kFile);
+  return paths;
+}
 
-  std::vector<Path> folders = findLibraryFolders("nccl");
-  folders.insert(folders.begin(), Path()); // The loader's path.
+Library openLibrary() {
   std::string found = "none was found";
-  for (const Path &folder : folders) {
-    Path path = folder / "libnccl.so.2";
+  for (const Path &path : listCandidates()) {
     std::optional<SharedLibrary> file = SharedLibrary::open(path);
     if (!file)
       continue;

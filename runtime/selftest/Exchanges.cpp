@@ -29,7 +29,8 @@ public:
     if (which.kind == program::Collective::ALL_TO_ALL)
       addRows(collective);
     else
-      for (int64_t elements : {2 * members * kUnit, (members + 1) * kUnit + 5, int64_t{1}, int64_t{0}})
+      for (int64_t elements :
+           {2 * members * kUnit, (members + 1) * kUnit + 5, int64_t{1}, int64_t{0}})
         addTensor(collective, elements);
     if (which.inPlace)
       entry.add_commands()->set_wait(0);

@@ -93,6 +93,11 @@ class Transports(CardsCase):
         self.train(OnCards(dp=2), status=1, env=missing)
         self.assertIn("correct or unset EVE_NCCL_FILE", self.said.stderr)
 
+    def test_an_old_nccl_is_refused(self):
+        only = os.environ | {"EVE_NCCL_FILE": "libnccl.so.2"}
+        self.train(OnCards(dp=2, simulator=("--nccl=2.14",)), status=1, env=only)
+        self.assertRegex(self.said.stderr, "need NCCL 2.18.0 or later, .* is 2.14.0: run `pip")
+
     def count_waits(self, layout):
         """In a steady step, which allocates nothing."""
         timelines = []

@@ -278,6 +278,27 @@ TEST(Products, AreRightInEveryFormAndAWrongOneIsNamed) {
   EXPECT_THAT(printed.str(), HasSubstr("1x8x64x16384 CRR in place in run 1"));
 }
 
+TEST(Collectives, AreRightOnOneCardAndAWrongOneIsNamed) {
+  std::ostringstream printed;
+  Console console(printed, printed);
+  Findings findings(console);
+  auto open = [](program::Program &program) { return createCudaDevice(program, {}); };
+  checkCollectives({}, 0, open, findings);
+  EXPECT_EQ(findings.passed, 4) << printed.str();
+
+  for (int change : {-1, 1}) {
+    auto resizeFirst = [&](program::Program &program) {
+      program::Command &command = *program.mutable_entries(0)->mutable_commands(0);
+      program::Transfer &transfer = *command.mutable_collective()->mutable_transfers(0);
+      transfer.set_elements(transfer.elements() + change);
+      return open(program);
+    };
+    checkCollectives({}, 0, resizeFirst, findings);
+  }
+  EXPECT_THAT(findings.failures, Each(HasSubstr("all_reduce over dp in fp32 in run 1")));
+  EXPECT_EQ(findings.failed, 2);
+}
+
 /// cuBLASLt refuses the first `refusals` of every `period` requests for an algorithm.
 class RefusedProducts : public testing::Test {
 protected:

@@ -17,8 +17,8 @@ public:
   /// Blocks until each rank that it involves has launched the matching group.
   void run(Memory &memory, Network &network) const;
 
-  const std::shared_ptr<const Communicator> communicator;
-  const cuda::StreamHandle stream;
+  std::shared_ptr<const Communicator> communicator;
+  cuda::StreamHandle stream;
 
 private:
   std::vector<const Call *> select(Call::Kind kind, int member) const;

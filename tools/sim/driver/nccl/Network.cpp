@@ -73,13 +73,14 @@ void Network::giveUp(const Communicator &communicator, int rank) {
 
 std::map<int, Message> Network::exchange(const Communicator &communicator,
                                          const std::map<int, Message> &messages) {
-  std::vector<const Link *> links;
   for (auto [rank, message] : messages) {
     Peer &peer = *communicator.peers[rank];
     message.emplace_back(kLaunch);
     peer.link->post(message);
     ++peer.sent;
   }
+  std::vector<const Link *> links;
+  links.reserve(peers.size());
   for (const auto &[name, peer] : peers)
     links.push_back(peer.link.get());
 
