@@ -48,8 +48,11 @@ public:
 
 private:
   static constexpr int64_t kUnit = abi::kShareUnit;
-  /// It follows each result, and must stay.
-  static constexpr std::string_view kGuard = "no collective may write this";
+
+  /// It follows a tensor, and must stay. No two are alike, so that copying one does not hide it.
+  static std::string getGuard(const program::Address &address) {
+    return toBytes(mixBits(address.offset() + 1));
+  }
 
   program::Collective &addCollective() {
     program::Command &command = *entry.add_commands();
@@ -65,14 +68,14 @@ private:
     address.set_variable(program.variables_size());
     address.set_offset(alignUp(std::ssize(exchange.before), abi::kCudaAlignment));
     exchange.before.resize(address.offset());
-    exchange.before.append(bytes).append(kGuard);
+    exchange.before.append(bytes).append(getGuard(address));
     return address;
   }
 
   /// Makes room for an output.
   program::Address expect(const std::string &bytes) {
     program::Address address = store(std::string(bytes.size(), '?'));
-    exchange.after.push_back({address.offset(), bytes + std::string(kGuard)});
+    exchange.after.push_back({address.offset(), bytes + getGuard(address)});
     return address;
   }
 
