@@ -1,8 +1,11 @@
 """The meshes on which `./dev parity meshes` runs the models, as flags of parity.py."""
 
+import itertools
 from dataclasses import dataclass
 
-MODELS = ("llama", "eve_moe")
+# These two run on every layout, and the others on one of each kind.
+MAIN_MODELS = ("llama", "eve_moe")
+OTHER_MODELS = ("llama_lora", "olmoe_adapter", "palm", "rwkv7_tts")
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Layout:
             compiler.append(f"--offload={self.offload}")
         # The other sizes are drawn, whether the mesh divides them or not.
         sizes = [f"-Dn_head={2 * self.tp}"] if self.tp > 1 else []
-        if self.ep > 1 and model == "eve_moe":
+        if self.ep > 1 and model in ("eve_moe", "olmoe_adapter"):
             sizes.append("-Dnum_experts=6")
         return [
             *sizes,
@@ -35,13 +38,20 @@ class Layout:
         ]
 
 
-ON_CPU = [
+FEW_LAYOUTS = [Layout(dp=2), Layout(dp=3), Layout(dp=2, zero=3), Layout(tp=2)]
+ALL_LAYOUTS = [
     *(Layout(dp=dp, zero=zero) for zero in range(4) for dp in (2, 3)),
     Layout(tp=2),
     Layout(ep=2),
     Layout(ep=3),
     Layout(dp=2, ep=2, tp=2),
     Layout(dp=2, ep=2, tp=2, zero=3),
+]
+ON_CPU = [
+    *itertools.product(MAIN_MODELS, ALL_LAYOUTS),
+    *itertools.product(OTHER_MODELS, FEW_LAYOUTS),
+    ("olmoe_adapter", Layout(ep=2)),
+    ("olmoe_adapter", Layout(ep=3, zero=3)),
 ]
 # The simulator is slow, so each kind runs once.
 ON_CUDA = [
@@ -55,4 +65,4 @@ ON_CUDA = [
     ("eve_moe", Layout(ep=2)),
     ("eve_moe", Layout(dp=2, ep=2, tp=2)),
 ]
-CASES = {"cpu": [(model, layout) for model in MODELS for layout in ON_CPU], "cuda": ON_CUDA}
+CASES = {"cpu": ON_CPU, "cuda": ON_CUDA}
