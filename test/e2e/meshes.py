@@ -20,6 +20,8 @@ MODEL = INPUTS / "meshed.dsl"
 ROWS, BLOCK = 2, 7
 # Of the limits that hold against PyTorch. Only the order of some sums differs here.
 SHARE = 0.2
+# Ends with the weights that it starts with.
+STAND_STILL = ("--lr=0", "--max-steps=1", "--data-order=sequential")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,7 +96,7 @@ class MeshTestCase(TestCase):
 
     def assertSameRun(self, out, expected):
         """To rounding: each step's numbers, and how each tensor has moved."""
-        initial = self.train_alone("--lr=0", "--max-steps=1") / "model.safetensors"
+        initial = self.train_alone(*STAND_STILL) / "model.safetensors"
         self.assertTrue(*judge(Answer(initial, expected), out, SHARE))
         for step, wanted in zip(read_steps(out), read_steps(expected), strict=True):
             self.assertEqual([step["lr"], step["tokens"]], [wanted["lr"], wanted["tokens"]])

@@ -21,6 +21,7 @@ from meshes import (
     ONE,
     ROWS,
     SPLIT,
+    STAND_STILL,
     Layout,
     MeshTestCase,
     read_stored,
@@ -57,8 +58,7 @@ class AgainstOneRank(MeshTestCase):
         self.check(KINDS, "--grad-clip=0.01", "--lr=5", "--weight-decay=0.001", accumulation=1)
 
     def test_initial_weights_are_equal_and_no_part_is_a_copy(self):
-        flags = ("--lr=0", "--max-steps=1")
-        expected = read_weights(self.train_alone(*flags) / "model.safetensors")
+        expected = read_weights(self.train_alone(*STAND_STILL) / "model.safetensors")
         del expected["latest"]
         drawn = [
             value
@@ -69,13 +69,13 @@ class AgainstOneRank(MeshTestCase):
         self.assertGreater(len(set(drawn)), 0.99 * len(drawn))
         for layout in KINDS:
             with self.subTest(layout):
-                found = read_weights(self.train(layout, *flags) / "model.safetensors")
+                found = read_weights(self.train(layout, *STAND_STILL) / "model.safetensors")
                 del found["latest"]
                 self.assertEqual(found, expected)
 
     def test_experts_that_get_no_token_only_decay(self):
         self.check([Layout(ep=2), Layout(ep=3), EVERYTHING], "--shun=50", accumulation=1)
-        start = read_weights(self.train_alone("--lr=0", "--max-steps=1") / "model.safetensors")
+        start = read_weights(self.train_alone(*STAND_STILL) / "model.safetensors")
         out = self.train(Layout(ep=2), "--shun=50", "--max-steps=1")
         name, factor = "moe.experts.4.up.weight", 1 - 0.1 * read_steps(out)[0]["lr"]
         end = read_weights(out / "model.safetensors")
@@ -180,7 +180,7 @@ class Checkpoints(MeshTestCase):
         del expected["latest"]
         for layout in (ONE, Layout(dp=3, zero=3), Layout(ep=3)):
             with self.subTest(layout):
-                again = self.train(layout, "--init-from", checkpoint, "--lr=0", "--max-steps=1")
+                again = self.train(layout, "--init-from", checkpoint, *STAND_STILL)
                 found = read_weights(again / "model.safetensors")
                 del found["latest"]
                 self.assertEqual(found, expected)
