@@ -4,15 +4,7 @@ import dataclasses
 import json
 import struct
 
-from harness import (
-    INPUTS,
-    TestCase,
-    compiled,
-    random_tokens,
-    read_steps,
-    run,
-    write_tokens,
-)
+from harness import INPUTS, TestCase, compiled, random_tokens, read_steps, run, write_tokens
 from comparison import Answer, judge
 
 MODEL = INPUTS / "meshed.dsl"

@@ -3,17 +3,8 @@
 import json
 import random
 
-from harness import (
-    INPUTS,
-    list_checkpoints,
-    read_steps,
-)
-from meshes import (
-    ONE,
-    Layout,
-    MeshTestCase,
-    read_stored,
-)
+from harness import INPUTS, list_checkpoints, read_steps
+from meshes import ONE, Layout, MeshTestCase, read_stored
 
 
 class UnequalRanks(MeshTestCase):

@@ -1,27 +1,15 @@
 """What befalls one rank is decided by all."""
 
-import os
 import resource
 import shutil
 import signal
 import struct
 import subprocess
-import time
 from pathlib import Path
 
-from harness import (
-    TIMEOUT_SECONDS,
-    list_checkpoints,
-    random_tokens,
-    read_steps,
-    write_tokens,
-)
-from meshes import (
-    BLOCK,
-    ROWS,
-    Layout,
-    MeshTestCase,
-)
+from harness import list_checkpoints, random_tokens, read_steps, write_tokens
+from jobs import Process, plain_variables, wait_until
+from meshes import BLOCK, ROWS, Layout, MeshTestCase
 
 
 class TroubleOnOneRank(MeshTestCase):
@@ -37,33 +25,23 @@ class TroubleOnOneRank(MeshTestCase):
 
     def start(self, *flags, folders=None):
         command = [self.LAYOUT.build()[0], "--data=data.bin", "--out=run", "--threads=1", *flags]
-        job = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "EVE_JOB_ID": str(self.folder)}
         ranks = []
-        for rank, folder in enumerate(folders or [self.folder] * 2):
-            process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=os.environ | job | {"RANK": str(rank)},
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                text=True,
-            )
-            ranks.append(self.enterContext(process))
-            self.addCleanup(process.kill)
+        for variables, folder in zip(plain_variables(2), folders or [self.folder] * 2, strict=True):
+            ranks.append(Process(command, variables, cwd=folder, stdout=subprocess.DEVNULL))
+            self.addCleanup(ranks[-1].destroy)
         return ranks
 
     def wait_for(self, ranks, path):
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not (path.exists() and path.stat().st_size):
+        def is_written():
             self.assertIsNone(ranks[0].poll(), "the run ended by itself")
-            self.assertLess(time.monotonic(), deadline, "the run hangs")
-            time.sleep(0.005)
+            return path.exists() and path.stat().st_size
+
+        wait_until(is_written, f"{path} is written")
 
     def finish(self, ranks, status):
         """What rank 0 said."""
-        said = [rank.communicate(timeout=TIMEOUT_SECONDS)[1] for rank in ranks]
-        self.assertEqual([rank.returncode for rank in ranks], [status] * 2, said)
-        return said[0]
+        first, _ = (rank.finish(status)[1] for rank in ranks)
+        return first
 
     def check_resume(self, step):
         stop = f"--stop-at-step={step + 2}"
