@@ -4,6 +4,8 @@
 #include "compiler/sharding/Passes.h"
 #include "dialects/eve/Mesh.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 using namespace mlir;
 
 namespace eve::sharding {
@@ -183,14 +185,16 @@ struct SplitExpertsPass : impl::SplitExpertsPassBase<SplitExpertsPass> {
     return splitsAny ? success() : reportNoStack(module);
   }
 
+  /// Fails if the model has a stack that it could split.
   LogicalResult reportNoStack(ModuleOp module) const {
-    InFlightDiagnostic error = emitError(module.getLoc());
-    error << "--mesh ep=" << ranks.getValue() << " has no experts to split; ";
+    std::string lack = llvm::formatv("--mesh ep={0} has no experts to split", ranks.getValue());
     for (VariableOp variable : module.getOps<VariableOp>())
       if (AxesRef stack = variable.getStack().value_or(AxesRef()); !stack.empty())
-        return error << "add the line 'shard " << stack.front().getName() << " over ep'";
-    return error << "it needs a stack of modules, such as 'MLP() for expert', and the line 'shard "
-                    "expert over ep'";
+        return emitError(module.getLoc())
+               << lack << "; add the line 'shard " << stack.front().getName() << " over ep'";
+    emitWarning(module.getLoc()) << lack << ", so its ranks are only data parallel; experts are a "
+                                 << "stack of modules, such as 'MLP() for expert'";
+    return success();
   }
 };
 

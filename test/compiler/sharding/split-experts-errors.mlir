@@ -14,7 +14,7 @@ module {
 // -----
 
 // A router has the axis, but is no stack.
-// expected-error @below {{it needs a stack of modules, such as 'MLP() for expert'}}
+// expected-warning @below {{--mesh ep=2 has no experts to split, so its ranks are only data parallel}}
 module {
   eve.shard [expert=4] over ep
   eve.variable parameter @router : f32[expert=4, embd=8]
