@@ -89,7 +89,7 @@ class AgainstOneRank(MeshTestCase):
         for step, line in enumerate(read_steps(out)):
             batches = (2 * step % 5, (2 * step + 1) % 5)
             self.assertAlmostEqual(line["mean_target"], 7 * sum(batches) + 7.5, delta=1e-4)
-        self.assertIn("on 2 ranks (dp=2), each with 1 thread", self.said.stdout)
+        self.assertIn("on 2 ranks (dp=2) over shared memory, each with 1 thread", self.said.stdout)
         self.assertEqual(self.said.stdout.count("Done in"), 1)
 
     def test_validation_counts_each_row_once_and_changes_nothing(self):
