@@ -95,7 +95,13 @@ void warnOfUnmerged(const Invocation &call, const program::Exchange &exchange) {
 void stageWhole(const Invocation &call, const Import &incoming, const TensorReader &source,
                 std::span<const Path> companions, const Path &folder) {
   program::Exchange exchange = getExchange(call.program);
-  Json config = composeConfig(exchange, readImportedConfig(companions));
+  Json imported = readImportedConfig(companions), config = composeConfig(exchange, imported);
+  if (Json before = imported.value("vocab_size", Json());
+      before.is_number() && before != config["vocab_size"])
+    call.console.warn(
+        fmt::format("the vocab_size was {} when imported, and is now {}. Check that the "
+                    "export's tokenizer and special ids, which are the imported ones, still fit",
+                    before.dump(), config["vocab_size"].dump()));
   if (config.contains("model_type"))
     config["dtype"] = config["torch_dtype"] = isNarrow(call) ? "bfloat16" : "float32";
 

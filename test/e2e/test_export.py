@@ -84,6 +84,19 @@ class Export(TestCase):
             self.assertAlmostEqual(evaluate(program, self.out, DATA), loss, delta=1e-6)
         self.assertEqual(len(read_raw(self.out / "adapter_model.safetensors")), 8)
 
+    def test_the_config_follows_a_model_that_has_grown(self):
+        grown = ["-Dinit=sp", "-Dvocab_size=40", "-Dextra_layers=1", "-Dfreeze_body=1", *LORA]
+        program = configured("llama_warm_start", "llama", *grown)
+        loss = self.train(program, CHECKPOINTS / "llama")
+        said = export(program, self.run_folder, self.out).stderr
+        self.assertIn("the vocab_size was 37 when imported, and is now 40", said)
+        config = read_json(self.out / "config.json")
+        self.assertEqual((config["num_hidden_layers"], config["tie_word_embeddings"]), (3, False))
+        self.assertAlmostEqual(evaluate(program, self.out, DATA), loss, delta=1e-5)
+        said = export(program, self.run_folder, self.out, "--trained-only").stderr
+        self.assertIn("init rules changed frozen weights", said)
+        self.assertIn("num_hidden_layers 3", said)
+
     def test_a_step_at_rate_zero_changes_no_bit(self):
         for zero in (0, 1, 3):
             with self.subTest(zero=zero):

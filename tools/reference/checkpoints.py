@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -159,8 +159,10 @@ def check_published(name: str, model: str, trains: bool, folder: Path) -> Iterat
         yield from trial.check_export()
 
 
-def check_random(model_type: str, model: str, folder: Path, **settings: object) -> Iterator[str]:
-    source = write_random(folder / "source", model_type, **settings)
+def check_random(
+    kind: str, model: str, settings: Mapping[str, object], folder: Path
+) -> Iterator[str]:
+    source = write_random(folder / "source", kind, **{**SMALL, **settings})
     tokens = torch.randint(SMALL["vocab_size"], [ROWS * BLOCK + 1]).tolist()
     trial = Trial(folder, source, tokens, model)
     yield from trial.check_import()
@@ -198,11 +200,11 @@ BIASES = {"attention_bias": True, "mlp_bias": True, "head_dim": 10, "tie_word_em
 CHECKS: dict[str, Check] = {
     "gpt2": partial(check_published, "openai-community/gpt2", "gpt2", False),
     "SmolLM2": partial(check_published, "HuggingFaceTB/SmolLM2-135M-Instruct", "llama_lora", True),
-    "llama3": partial(check_random, "llama", "llama_lora", **SMALL, rope_parameters=LLAMA3),
-    "biases": partial(check_random, "llama", "llama", **SMALL, **BIASES),
-    "mistral": partial(check_random, "mistral", "llama", **SMALL, sliding_window=5),
-    "qwen2": partial(check_random, "qwen2", "llama", **SMALL),
-    "olmoe": partial(check_random, "olmoe", "olmoe", **SMALL, **EXPERTS),
+    "llama3": partial(check_random, "llama", "llama_lora", {"rope_parameters": LLAMA3}),
+    "biases": partial(check_random, "llama", "llama", BIASES),
+    "mistral": partial(check_random, "mistral", "llama", {"sliding_window": 5}),
+    "qwen2": partial(check_random, "qwen2", "llama", {}),
+    "olmoe": partial(check_random, "olmoe", "olmoe", EXPERTS),
     **{
         f"new-{model}": partial(check_from_nothing, model)
         for model in ("llama_lora", "olmoe", "gpt2", "palm")
