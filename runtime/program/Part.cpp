@@ -2,6 +2,7 @@
 
 #include "runtime/program/Abi.h"
 
+#include <ranges>
 #include <utility>
 
 namespace eve::runtime {
@@ -31,9 +32,9 @@ Part::Part(const Sharding &sharding, const Place &place) : cuts(1) {
     }
   }
   int64_t wholeElements = 1, blockElements = 1;
-  for (auto cut = cuts.rbegin(); cut != cuts.rend(); ++cut) {
-    cut->wholeStride = std::exchange(wholeElements, wholeElements * cut->size);
-    cut->blockStride = std::exchange(blockElements, blockElements * cut->room);
+  for (Cut &cut : std::views::reverse(cuts)) {
+    cut.wholeStride = std::exchange(wholeElements, wholeElements * cut.size);
+    cut.blockStride = std::exchange(blockElements, blockElements * cut.room);
   }
   share = runtime::getShare(blockElements, place.getSize(sharding.sharedOutOver), abi::kShareUnit,
                             place.getIndex(sharding.sharedOutOver));
