@@ -3,7 +3,7 @@ import nn
 
 const block_size = 70, cached = true, causal = true
 axis batch = 2, pos = block_size, vocab = 23, embd = 12, longer = block_size + 3
-axis kv = 2, group = 3, dim = 6, two = 2, expert = 3, slot = 2, ffn = 10
+axis kv = 2, group = 3, dim = 6, two = 2, expert = 4, slot = 2, ffn = 10
 
 module Attention(window) {
   q = Linear(embd -> (kv, group, dim), std = 0.5)
