@@ -46,7 +46,7 @@ static void attend(Task &task, CachedAttentionOp op, const Point &head, Expr sco
       })[0]);
 
   Expr inverse = select(equal(total, 0.0), 0.0, 1.0 / total);
-  forEachVector(e, head, spec.getValueAxis(), lanes, [&](const Point &point) {
+  forEachVector(e, head, spread(spec.getValueAxis()), lanes, [&](const Point &point) {
     Expr sum = e.fold(begin, end, 1, e.floats(0.0, point.lanes), [&](Expr key, Exprs sums) {
       Expr value = task[op.getValue()].load(point.with(pos, key));
       return Exprs{sums[0] + e.load(scores + key, e.getFloats()) * value};

@@ -52,11 +52,10 @@ std::vector<int32_t> readIds(const Json &list, const Rows::Field &field) {
   ids.reserve(list.size());
   for (const Json &id : list) {
     if (!id.is_number_integer() || id.get<uint64_t>() >= static_cast<uint64_t>(field.limit()))
-      fail("{}[{}] is {}, but its ids are whole numbers from 0 to {}. Mend the record, or compile "
-           "the model with a larger vocabulary",
+      fail("{}[{}] is {}, but its ids are whole numbers from 0 to {}. Mend the record{}",
            field.name(), ids.size(),
-           id.is_number() ? id.dump() : fmt::format("a JSON {}", id.type_name()),
-           field.limit() - 1);
+           id.is_number() ? id.dump() : fmt::format("a JSON {}", id.type_name()), field.limit() - 1,
+           id.is_number_unsigned() ? ", or compile the model with a larger vocabulary" : "");
     ids.push_back(id.get<int32_t>());
   }
   return ids;

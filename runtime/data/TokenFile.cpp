@@ -92,7 +92,8 @@ TokenFile inspectText(const Path &path, std::string_view head, int64_t size, Con
          path.string());
   int64_t mark = head.starts_with(kByteOrderMark) ? std::ssize(kByteOrderMark) : 0;
   if (getExtension(path) == ".jsonl" || looksLikeJsonLines(head.substr(mark)))
-    fail("{} holds JSON lines, which this version cannot read. Write their text to a plain file, "
+    fail("{} holds JSON lines, which only a model with `rows` reads. Write their text to a plain "
+         "file, "
          "as `jq -r .text` does",
          path.string());
   if (head.find('\r') != std::string_view::npos)
