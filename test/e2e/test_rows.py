@@ -145,9 +145,9 @@ class Runs(RowsTestCase):
         self.assertIn("holds other tokens", refusal.stderr)
 
     def test_text_is_tokenized(self):
-        data = self.write({"q": "2 × 3?", "a": "six"})
+        data = self.write({"q": "2 · 3?", "a": "six"})
         out = self.train(dialogue(as_text=1), data, "--max-steps=1")
-        tokens = [257 + 2 + byte for byte in "2 × 3?".encode()] + [257 + 1, *b"six"]
+        tokens = [257 + 2 + byte for byte in "2 · 3?".encode()] + [257 + 1, *b"six"]
         self.assertAlmostEqual(
             read_steps(out)[0]["mean_token"], statistics.mean(tokens), delta=1e-4
         )
