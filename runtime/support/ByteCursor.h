@@ -2,7 +2,8 @@
 
 #include "runtime/support/Error.h"
 
-#include <cstring>
+#include <array>
+#include <bit>
 #include <string_view>
 
 namespace eve::runtime {
@@ -24,9 +25,9 @@ public:
 
   template <typename Number>
   Number take() {
-    Number number{};
-    std::memcpy(&number, take(sizeof(Number)).data(), sizeof(Number));
-    return number;
+    std::array<char, sizeof(Number)> bytes{};
+    take(bytes.size()).copy(bytes.data(), bytes.size());
+    return std::bit_cast<Number>(bytes);
   }
 
 private:

@@ -1,5 +1,6 @@
 #include "runtime/weights/Pickle.h"
 
+#include <cstring>
 #include <unordered_map>
 
 namespace eve::runtime {

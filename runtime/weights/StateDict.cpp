@@ -142,14 +142,14 @@ bool holdsTensors(const Pickled &dictionary) {
                              [](const auto &entry) { return findTensor(*entry.second); });
 }
 
-const Pickled &findModel(const Pickled &root) {
+const Pickled *findModel(const Pickled &root) {
   constexpr size_t kMostSearched = 100;
   std::map<std::string_view, const Pickled *> entries = getEntries(root);
   for (std::string_view key : kModelKeys)
     if (entries.contains(key) && holdsTensors(*entries[key]))
-      return *entries[key];
+      return entries[key];
   if (holdsTensors(root))
-    return root;
+    return &root;
   std::vector<std::string> candidates;
   for (auto [key, value] : entries)
     if (entries.size() <= kMostSearched && holdsTensors(*value))
@@ -160,7 +160,7 @@ const Pickled &findModel(const Pickled &root) {
     fail("it holds several state dicts ({}). Save the one that you mean alone, or under the key "
          "'model'",
          formatList(candidates));
-  return *entries[candidates.front()];
+  return entries[candidates.front()];
 }
 
 } // namespace
@@ -175,7 +175,7 @@ void checkTorchGlobal(std::string_view name) {
 
 std::map<std::string, TorchView> readStateDict(const Pickled &root) {
   std::map<std::string, TorchView> views;
-  for (auto [name, value] : getEntries(findModel(root)))
+  for (auto [name, value] : getEntries(*findModel(root)))
     if (const Pickled *call = findTensor(*value))
       views.emplace(name, readView(*call));
   return views;

@@ -5,6 +5,7 @@
 #include "runtime/weights/Zip.h"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 namespace eve::runtime {
