@@ -9,6 +9,7 @@ import zipfile
 
 from harness import CHECKPOINTS, INPUTS, MODELS, TestCase, compiled, evaluate, run
 from comparison import read_weights
+from recorded import Fixture
 from weights import (
     DATA,
     EXPECTED,
@@ -122,6 +123,20 @@ class Tensors(TestCase):
         (self.folder / "mp_rank_00_model_states.pt").touch()
         self.assertIn("zero_to_fp32.py", self.refuse(self.folder))
         self.assertIn("zero_to_fp32.py", self.refuse(self.folder / "mp_rank_00_model_states.pt"))
+
+
+class Layouts(TestCase):
+    def test_the_mixes_of_rwkv_stacked_or_apart(self):
+        fixture = Fixture("rwkv7_tts")
+        tensors = read_raw(fixture.initial)
+        for layer in range(2):
+            stem = f"llm.model.layers.{layer}.attn.x_"
+            mixes = [tensors.pop(stem + letter) for letter in "rwkvag"]
+            stacked = b"".join(data for _, _, data in mixes)
+            tensors[stem + "x"] = ("F32", [6, mixes[0][1][-1]], stacked)
+        older = write_raw(self.folder / "older.safetensors", tensors)
+        export(compiled(*fixture.source), older, self.folder / "out")
+        self.assertEqual(read_raw(self.folder / "out/model.safetensors"), read_raw(fixture.initial))
 
 
 class Folders(TestCase):
