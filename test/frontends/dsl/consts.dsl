@@ -48,8 +48,10 @@ const sqrt = 9
 const shadowed = (exp(1), sqrt(sqrt))
 
 # CHECK: eve.description = "The first line, and the second.", eve.name = "Small"
-# CHECK: eve.shard [head=2] over tp
-# CHECK: #eve.axis<expert=3>, "ep"
-# CHECK: eve.vocab_size = 5
+# CHECK-SAME: eve.vocab_size = 5
+# CHECK: eve.shard [head=2
+# CHECK-NEXT: over tp
+# CHECK: eve.shard [expert=3
+# CHECK-NEXT: over ep
 shard head over tp
 shard expert over ep
