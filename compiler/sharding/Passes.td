@@ -19,7 +19,7 @@ def PartitionPass : Pass<"eve-partition", "::mlir::ModuleOp"> {
     A partial sum is reduced at the last moment, by a `reduce_scatter` along the positions if it has
     them. What lies between two products so runs on each rank's own positions. An axis that a model
     asked to split is gathered only if an op needs it whole: a `gather` along it masks the indices
-    that another rank holds, and a `max` or `logsumexp` combines each rank's own result.
+    that another rank holds, and `max`, `logsumexp` and `largest` combine each rank's own result.
 
     An axis that `ranks` does not divide is padded. Variables keep zeros there, and other values are
     masked before anything sums them. The gradient of a parameter that stays whole is left partial.

@@ -49,9 +49,9 @@ static std::optional<Way> findWayAlong(Operation *op, AxisAttr axis, int64_t ran
   bool exists = TypeSwitch<Operation *, bool>(op)
                     .Case<IotaOp, BroadcastOp, RandomOp>([](auto) { return true; })
                     .Case<GatherOp, ScatterAddOp>(isIndexable)
-                    .Case([&](ReduceOp) {
+                    .Case<ReduceOp, LargestOp>([&](auto) {
                       way.results = {Sharding::whole()};
-                      return true;
+                      return !hasAll(axesOf(op->getResult(0)), axis);
                     })
                     .Case([&](RegroupOp regroup) {
                       if (!hasAll(regroup.getFrom(), axis))
@@ -158,6 +158,23 @@ struct PartBuilder {
     return ReduceOp::create(b, op.getReduction(), b.gatherFromAll(own), {b.getMembers()});
   }
 
+  /// Chooses among each rank's own best. Those lie in the order of the ranks, so that ties still go
+  /// to the lower position, and never to padding.
+  Value visit(LargestOp op) const {
+    AxisAttr members = b.getMembers();
+    int64_t count = std::min(op.getSlot().getSize(), local.getSize());
+    AxisAttr best = b.freshAxis("%best", count, axesOf(operands[0]));
+    AxisAttr all = b.freshAxis("%candidate", count * members.getSize(), axesOf(operands[0]));
+    Value input = b.fillPadding(operands[0], axis, -INFINITY);
+    Value own = LargestOp::create(b, input, local, best);
+    auto pickOnAll = [&](Value tensor) -> Value {
+      Value picked = GatherOp::create(b, tensor, own, local);
+      return RegroupOp::create(b, b.gatherFromAll(picked), {members, best}, {all});
+    };
+    Value winners = LargestOp::create(b, pickOnAll(input), all, op.getSlot());
+    return GatherOp::create(b, pickOnAll(b.getPositions(axis)), winners, all);
+  }
+
   Value visit(GatherOp) const {
     auto [indices, isOwn] = b.localize(operands[1], axis);
     Value picked = GatherOp::create(b, operands[0], indices, local);
@@ -185,7 +202,8 @@ SmallVector<Value> buildLocally(RankBuilder &b, Operation *op, const Way &way,
   auto axisOp = cast<AxisOpInterface>(op);
   if (hasAll(axisOp.getWholeAxes(), axis))
     return {TypeSwitch<Operation *, Value>(op)
-                .Case<IotaOp, BroadcastOp, RandomOp, RegroupOp, ReduceOp, GatherOp, ScatterAddOp>(
+                .Case<IotaOp, BroadcastOp, RandomOp, RegroupOp, ReduceOp, LargestOp, GatherOp,
+                      ScatterAddOp>(
                     [&](auto typed) { return PartBuilder{b, way, operands}.visit(typed); })};
 
   // Masking a product's factors costs less than masking the weight's gradient that it adds to.

@@ -167,6 +167,17 @@ void warnOfLongWarmup(const Invocation &call, const TrainingPlan &plan) {
                                   plan.maxSteps, formatCount(warmup, "step")));
 }
 
+void warnOfAssignedBuffers(const Invocation &call) {
+  std::vector<std::string> names;
+  for (const program::Variable &variable : call.program.variables())
+    if (variable.follows_data())
+      names.push_back(variable.name());
+  if (!names.empty() && call.team.getPlace().getSize(kDataRanks) > 1)
+    call.console.warn(fmt::format("the model assigns to {}, which will follow only the last data "
+                                  "rank's batches. So this run differs from one on a single rank",
+                                  formatList(names, 2)));
+}
+
 int runTrain(Invocation &call) {
   Team &team = call.team;
   RunFolder folder(team.tell([&] { return chooseFolder(call.arguments).string(); }));
@@ -228,6 +239,7 @@ int runTrain(Invocation &call) {
   announce(call, plan, data, *device);
   if (record.progress.step == 0)
     warnOfLongWarmup(call, plan);
+  warnOfAssignedBuffers(call);
   bool isFinished = Trainer(call.program, *device, *data.training, data.validation.get(), folder,
                             call.console, team, plan, record)
                         .train();

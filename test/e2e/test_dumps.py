@@ -10,7 +10,8 @@ STAGES = re.findall(
 )
 # The vocabulary is large enough for the loss to be cut in chunks.
 SIZES = defines(n_layer=2, n_embd=32, n_head=2, ffn_size=48, batch_size=4, block_size=256)
-COMPILE = [BIN / "eve-compile", MODELS / "eve_moe.dsl", "--precision=fp16", *SIZES]
+COMPILE = [BIN / "eve-compile", MODELS / "eve_moe.dsl", *SIZES]
+COMPILE += ["--precision=fp16", "--mesh=tp=2,ep=2"]
 # scf does not print the locations of a loop's arguments, which end up in the labels of blocks.
 LABEL = re.compile(r"^ *\^bb.*$", re.M)
 

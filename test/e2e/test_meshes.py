@@ -50,6 +50,7 @@ class AgainstOneRank(MeshTestCase):
 
     def test_data_parallel_at_each_zero_stage(self):
         self.check(DATA_PARALLEL)
+        self.assertIn("assigns to latest, which will follow only the last", self.said.stderr)
 
     def test_tensor_and_expert_parallel(self):
         self.check(SPLIT, "--check-memory=guard")

@@ -64,6 +64,7 @@ eve.variable input @input.tokens : i32[pos=8]
 eve.variable input @x : f32[pos=8, embd=4]
 eve.variable input @key : i64
 eve.variable output @total : f32[pos=8]
+eve.variable output @guess : i32[pos=8, best=1]
 
 // Each rank looks up the words that it has, and adds to their gradients alone.
 // CHECK-LABEL: @embed
@@ -97,6 +98,20 @@ eve.entry @normalise {
   %logits = eve.dot %x, %table over [embd=4] : (!x, !table) -> !logits
   %total = eve.reduce logsumexp %logits over [vocab=5] : (!logits) -> !each
   eve.store %total to @total : !each
+}
+
+// So does only its own best word, with its score.
+// CHECK-LABEL: @choose
+// CHECK: eve.largest %{{.*}} "vocab/tp"=3 -> "%best"=1
+// CHECK: eve.all_gather {{.*}} (!eve.tensor<f32["%best"=1, pos=8]>)
+// CHECK: eve.largest %{{.*}} "%candidate"=2 -> best=1
+// CHECK: eve.all_gather {{.*}} (!eve.tensor<i32["%best"=1, pos=8]>)
+eve.entry @choose {
+  %table = eve.load @table : !table
+  %x = eve.load @x : !x
+  %logits = eve.dot %x, %table over [embd=4] : (!x, !table) -> !logits
+  %guess = eve.largest %logits vocab=5 -> best=1 : (!logits) -> !eve.tensor<i32[best=1, pos=8]>
+  eve.store %guess to @guess : !eve.tensor<i32[best=1, pos=8]>
 }
 
 // CHECK-LABEL: @draw

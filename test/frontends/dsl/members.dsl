@@ -40,7 +40,7 @@ model Named {
 
   # CHECK-NEXT: parameter @norm.weight : f32[embd=4] {{.*}} ["norm.weight", "experts.0.norm.weight", "experts.1.norm.weight", "experts.2.norm.weight"]]
   norm = RMSNorm(embd)
-  # CHECK-NEXT: parameter @experts.offset : f32[expert=3, embd=4] {shape = array<i64: 4>, tensors = [ ["experts.0.offset"], ["experts.1.offset"], ["experts.2.offset"]]}
+  # CHECK-NEXT: parameter @experts.offset : f32[expert=3, embd=4] {shape = array<i64: 4>, stack = #eve.axes<[expert=3]>, tensors = [ ["experts.0.offset"], ["experts.1.offset"], ["experts.2.offset"]]}
   experts = Shifted(norm) for expert
   # CHECK-NOT: tensors
 
