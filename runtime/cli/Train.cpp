@@ -171,7 +171,7 @@ void warnOfAssignedBuffers(const Invocation &call) {
   std::vector<std::string> names;
   for (const program::Variable &variable : call.program.variables())
     if (variable.follows_data())
-      names.push_back(variable.name());
+      names.push_back(variable.tensors().empty() ? variable.name() : variable.tensors(0).names(0));
   if (!names.empty() && call.team.getPlace().getSize(kDataRanks) > 1)
     call.console.warn(fmt::format("the model assigns to {}, which will follow only the last data "
                                   "rank's batches. So this run differs from one on a single rank",
