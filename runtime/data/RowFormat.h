@@ -2,15 +2,11 @@
 #pragma once
 
 #include "runtime/data/Tokenizer.h"
+#include "runtime/program/program.pb.h"
 
 #include <functional>
 #include <map>
 #include <optional>
-
-namespace eve::program {
-class Rows;
-class Rows_Formula;
-} // namespace eve::program
 
 namespace eve::runtime {
 
@@ -47,7 +43,7 @@ public:
   bool isAnswer(int field) const;
 
 private:
-  double evaluate(const program::Rows_Formula &formula, const Fields &fields,
+  double evaluate(const program::Rows::Formula &formula, const Fields &fields,
                   const Draw &draw) const;
 
   const program::Rows &rows;

@@ -150,7 +150,7 @@ void Rows::addPieces(const Operand &axis, bool areScored, const Operand &content
       piece.emplace_back("id", builder.getI64IntegerAttr(id));
     } else {
       failKind(emitter.trace, {leaf, contents.span},
-               "an id, 'ids(\"field\")' or 'text(\"field\")'");
+               R"x(an id, 'ids("field")' or 'text("field")')x");
     }
     pieces.push_back(builder.getDictionaryAttr(piece));
   });

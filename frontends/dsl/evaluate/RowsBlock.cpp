@@ -64,7 +64,7 @@ static Value field(const Invocation &call) {
 static Value countIds(const Invocation &call) {
   Rows &rows = getRows(call);
   if (!call[0].value.is<Field>())
-    failKind(call.trace, call[0], "'ids(\"field\")' or 'text(\"field\")'");
+    failKind(call.trace, call[0], R"x('ids("field")' or 'text("field")')x");
   return {rows.count(call[0].value.as<Field>())};
 }
 
