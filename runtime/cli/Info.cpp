@@ -1,6 +1,7 @@
 // The `info` command.
 #include "runtime/cli/Command.h"
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/Job.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/support/Json.h"
 #include "runtime/support/Text.h"
@@ -14,12 +15,6 @@ std::vector<FlagGroup> getInfoFlags(const program::Program &) {
   return {
       {"Output",
        {{.name = "tensors", .help = "Also list the tensors of a weights file."}, getJsonFlag()}}};
-}
-
-/// Of the first rank of the smallest launch.
-MemoryUse getRankMemory(const program::Program &program) {
-  return getTrainingMemory(program, {.ep = std::max<int64_t>(program.mesh().ep(), 1),
-                                     .tp = std::max<int64_t>(program.mesh().tp(), 1)});
 }
 
 std::vector<Flag> getOptions(const program::Program &program) {
@@ -43,7 +38,8 @@ Json toJsonValue(const std::string &spelling) {
 
 std::string describeAsJson(const program::Program &program) {
   ParameterCount count = countParameters(program);
-  MemoryUse memory = getRankMemory(program);
+  Place place = getLeastPlace(program);
+  MemoryUse memory = getTrainingMemory(program, place);
   const program::Target &target = program.target();
   Json json{
       {"name", program.name()},
@@ -54,6 +50,8 @@ std::string describeAsJson(const program::Program &program) {
       {"block_size", program.block_size()},
       {"vocab_size", program.vocab_size()},
       {"flops_per_micro_step", getFlops(program, abi::entry::kMicroStep)},
+      {"mesh", {{"ep", place.ep}, {"tp", place.tp}}},
+      {"zero", program.mesh().zero()},
       {"peak_bytes", memory.getTotal()},
       {"host_bytes", memory.onHost},
       {"bytes",
@@ -89,7 +87,8 @@ std::string describe(const program::Program &program) {
     text += fmt::format("{:<{}}{}", label, kLabelWidth, wrapText(value, kLabelWidth));
   };
   ParameterCount count = countParameters(program);
-  MemoryUse memory = getRankMemory(program);
+  Place place = getLeastPlace(program);
+  MemoryUse memory = getTrainingMemory(program, place);
   addRow("parameters",
          fmt::format("{}, of which {} train", formatCount(count.all),
                      count.trained == count.all ? "all" : formatCount(count.trained)));
@@ -99,7 +98,13 @@ std::string describe(const program::Program &program) {
                      formatCount(program.vocab_size())));
   addRow("arithmetic", fmt::format("{:.2f} GFLOP for each batch",
                                    getFlops(program, abi::entry::kMicroStep) / 1e9));
-  addRow("memory", fmt::format("{} to train, of which:", formatBytes(memory.getTotal())));
+  std::string whose;
+  if (int64_t ranks = place.getSize(kWorld); ranks > 1 || program.mesh().zero() > 0) {
+    addRow("mesh",
+           fmt::format("ep={}, tp={}, ZeRO stage {}", place.ep, place.tp, program.mesh().zero()));
+    whose = fmt::format(" on one rank in a job of {}", ranks);
+  }
+  addRow("memory", fmt::format("{} to train{}, of which:", formatBytes(memory.getTotal()), whose));
   addRow("", fmt::format("{} weights, {} gradients, {} state, {} activations",
                          formatBytes(memory.parameters), formatBytes(memory.gradients),
                          formatBytes(memory.state), formatBytes(memory.working)));

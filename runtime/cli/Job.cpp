@@ -3,6 +3,7 @@
 #include "runtime/cluster/LocalRanks.h"
 #include "runtime/cluster/Machine.h"
 #include "runtime/cluster/Member.h"
+#include "runtime/cuda/Nccl.h"
 #include "runtime/device/Host.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/transport/HostTransport.h"
@@ -16,12 +17,6 @@ namespace eve::runtime {
 namespace {
 
 constexpr Seconds kRepeatDelay{2};
-
-/// The fewest ranks that can run the program.
-Place getLeastPlace(const program::Program &program) {
-  return {.ep = std::max<int64_t>(program.mesh().ep(), 1),
-          .tp = std::max<int64_t>(program.mesh().tp(), 1)};
-}
 
 Place findPlace(const program::Program &program, int64_t rank, int64_t size) {
   Place place = getLeastPlace(program);
@@ -64,6 +59,8 @@ int runRank(const Executable &executable, const Command &command, const Argument
             const Launch &launch, Console &console) {
   const program::Program &program = executable.program;
   Place place = findPlace(program, launch.rank, launch.size);
+  if (isForCuda(program))
+    nccl::setDefaults(/*isOneMachine=*/launch.host.empty());
   std::unique_ptr<Cluster> cluster =
       launch.size == 1 ? createLoneCluster()
                        : joinCluster(launch, collectTerms(program, command, arguments),
@@ -91,6 +88,11 @@ int runRank(const Executable &executable, const Command &command, const Argument
 
 } // namespace
 
+Place getLeastPlace(const program::Program &program) {
+  return {.ep = std::max<int64_t>(program.mesh().ep(), 1),
+          .tp = std::max<int64_t>(program.mesh().tp(), 1)};
+}
+
 int runJob(const Executable &executable, const Command &command, const Arguments &arguments,
            Console &console) {
   if (!arguments.accepts("nproc")) {
@@ -99,7 +101,7 @@ int runJob(const Executable &executable, const Command &command, const Arguments
     return command.run(call);
   }
   std::optional<Launch> launch = detectLaunch();
-  if (launch && !arguments.has("nproc"))
+  if (launch && launch->size > 1 && !arguments.has("nproc"))
     return runRank(executable, command, arguments, *launch, console);
   if (launch && launch->size > 1)
     failUsage(

@@ -19,4 +19,7 @@ int reportEarlyError(const Error &error, Console &console);
 /// The error that `action` ends in, whatever it throws.
 std::optional<Error> catchAll(const std::function<void()> &action);
 
+/// The first of the fewest ranks that can run the program.
+Place getLeastPlace(const program::Program &program);
+
 } // namespace eve::runtime

@@ -1,6 +1,8 @@
 #include "runtime/cluster/Hub.h"
 
 #include "runtime/cluster/Cluster.h"
+#include "runtime/cluster/LocalRanks.h"
+#include "runtime/cluster/Rendezvous.h"
 #include "runtime/cluster/Roster.h"
 #include "runtime/support/Text.h"
 
@@ -30,11 +32,18 @@ struct Seat {
   bool isWaiting() const { return offer || departure; }
 };
 
+std::string_view adviseOnAddress(const Launch &launch) {
+  if (!launch.host.empty() || launch.launcher == kOwnLauncher)
+    return {};
+  return ". Only this machine's ranks can join: if the job has other machines, set MASTER_ADDR "
+         "here too to the name by which they reach this one, not to localhost";
+}
+
 class Hub {
 public:
-  Hub(Lobby lobby, int64_t ranks, Seconds timeout, Seconds arrivalTime)
-      : lobby(std::move(lobby)), seats(ranks), roster(ranks), timeout(timeout),
-        arrivalTime(arrivalTime) {}
+  Hub(Lobby lobby, const Launch &launch, Seconds timeout)
+      : lobby(std::move(lobby)), launch(launch), seats(launch.size), roster(launch.size),
+        timeout(timeout), arrivalTime(getArrivalTime(launch, timeout)) {}
 
   void run() {
     while (!hasEnded) {
@@ -171,7 +180,7 @@ private:
       if (connection.isClosed()) {
         // A signal to the whole job reaches its ranks one by one, and is no news.
         std::this_thread::sleep_for(Pulse::kBeat);
-        return end(ExitStatus::Failed, describeDeath(describeRank(roster[rank])));
+        return end(ExitStatus::Failed, describeDeath(launch, describeRank(roster[rank])));
       }
       if (connection.silence > timeout.count()) {
         connection = Connection();
@@ -182,9 +191,9 @@ private:
       return end(
           ExitStatus::Failed,
           fmt::format("{} did not arrive within {}. Check that all {} were started, or raise "
-                      "--rank-timeout",
+                      "--rank-timeout{}",
                       describeRanks(findRanks(std::not_fn(&Seat::isTaken))),
-                      formatDuration(arrivalTime.count()), seats.size()));
+                      formatDuration(arrivalTime.count()), seats.size(), adviseOnAddress(launch)));
     if (areAllWaiting)
       answer();
   }
@@ -232,6 +241,7 @@ private:
 
   /// Until all have arrived.
   std::optional<Lobby> lobby;
+  const Launch &launch;
   std::vector<Seat> seats;
   Roster roster;
   Seconds timeout, arrivalTime;
@@ -244,11 +254,13 @@ private:
 
 } // namespace
 
-void runHub(Lobby lobby, int64_t ranks, Seconds timeout, Seconds arrivalTime) {
-  Hub(std::move(lobby), ranks, timeout, arrivalTime).run();
+void runHub(Lobby lobby, const Launch &launch, Seconds timeout) {
+  Hub(std::move(lobby), launch, timeout).run();
 }
 
-std::string describeDeath(const std::string &rank) {
+std::string describeDeath(const Launch &launch, const std::string &rank) {
+  if (launch.launcher == kOwnLauncher)
+    return {};
   return rank + " died, so the job ends. If it gave no reason, it may have run out of memory";
 }
 

@@ -98,19 +98,25 @@ private:
 
   void noteEnd(size_t rank, int how) {
     pid_t process = std::exchange(processes[rank], 0);
-    int own = WEXITSTATUS(how);
-    if (WIFSIGNALED(how)) {
-      int signal = WTERMSIG(how);
-      bool isExpected = signal == lastSignal || signal == SIGPIPE;
-      own = isExpected ? kSignalStatusBase + signal : static_cast<int>(ExitStatus::Failed);
-      if (!isExpected)
-        console.reportError(fmt::format("rank {} (pid {}) was ended by signal {} ({})", rank,
-                                        process, signal, strsignal(signal)));
-    }
-    if (own == 0 || status != 0)
-      return;
-    status = own;
-    sinceFailure.emplace();
+    if (WIFSIGNALED(how)) // It is the cause, even if another rank's failure was seen first.
+      status = judgeSignal(rank, process, WTERMSIG(how));
+    else if (status == 0)
+      status = WEXITSTATUS(how);
+    if (status != 0 && !sinceFailure)
+      sinceFailure.emplace();
+  }
+
+  /// Gives the job's status.
+  int judgeSignal(size_t rank, pid_t process, int signal) {
+    if (signal == lastSignal || signal == SIGPIPE)
+      return kSignalStatusBase + signal;
+    console.reportError(fmt::format("rank {} (pid {}) was ended by signal {} ({}){}", rank, process,
+                                    signal, strsignal(signal),
+                                    signal == SIGKILL ? ". It may have run out of memory" : ""));
+    if (signal != SIGINT && signal != SIGTERM && signal != SIGHUP)
+      return static_cast<int>(ExitStatus::Failed);
+    signalAll(lastSignal = signal); // A request to stop is for the whole job.
+    return kSignalStatusBase + signal;
   }
 
   Console &console;
@@ -129,7 +135,7 @@ int runLocalRanks(int64_t count, Console &console,
   uint64_t random = 0; // Containers may share a network, and have the same process ids.
   std::ignore = getrandom(&random, sizeof(random), GRND_NONBLOCK);
   Launch launch{
-      .launcher = "--nproc", .size = count, .job = fmt::format("{}/{}", getpid(), random)};
+      .launcher = kOwnLauncher, .size = count, .job = fmt::format("{}/{}", getpid(), random)};
   Supervisor supervisor(console);
   for (; launch.rank < count; ++launch.rank)
     supervisor.start(launch, runRank);

@@ -6,6 +6,9 @@
 
 namespace eve::runtime {
 
+/// Its ranks' `Launch::launcher`.
+inline constexpr const char *kOwnLauncher = "--nproc";
+
 /// Calls `runRank` in each of `count` copies of this process, which must have no threads yet.
 /// It passes signals on to them, waits for them all, and returns the job's exit status. They never
 /// outlive it.

@@ -65,8 +65,7 @@ public:
       lobby.add(std::move(hubs));
       connection = Connection(std::move(own));
       send(greeting); // Before the hub starts, so that rank 0 is there to hear of any refusal.
-      hub = std::thread(runHub, std::move(lobby), launch.size, timeout,
-                        getArrivalTime(launch, timeout));
+      hub = std::thread(runHub, std::move(lobby), launch, timeout);
     } else {
       connection = Connection(reachRendezvous(launch, timeout));
       send(greeting);
@@ -138,7 +137,7 @@ private:
         take(*frame);
       }
       if (connection.isClosed())
-        loseHub(describeDeath(getFirstRank()));
+        loseHub(describeDeath(launch, getFirstRank()));
       connection.silence += pulse.advance();
       if (connection.silence > timeout.count() && launch.rank != 0)
         loseHub(describeSilence(getFirstRank(), timeout));
@@ -181,7 +180,7 @@ private:
   [[noreturn]] void loseHub(const std::string &text) {
     // A signal to the whole job reaches its ranks one by one, and is no news.
     std::this_thread::sleep_for(Pulse::kBeat);
-    if (neighbours.empty() || welcome.reports_first_rank())
+    if (!text.empty() && (neighbours.empty() || welcome.reports_first_rank()))
       reportErrorNow(text);
     else
       std::this_thread::sleep_for(2 * Pulse::kBeat);

@@ -70,6 +70,13 @@ Library openLibrary() {
 
 } // namespace
 
+void setDefaults(bool isOneMachine) {
+  // From 2.22 on, it would allocate for each algorithm at its first use, after the memory check.
+  setenv("NCCL_RUNTIME_CONNECT", "0", /*overwrite=*/0);
+  if (isOneMachine) // It would listen on the machine's network.
+    setenv("NCCL_SOCKET_IFNAME", "lo", /*overwrite=*/0);
+}
+
 const Library &getLibrary() {
   static const Library library = openLibrary();
   return library;

@@ -18,6 +18,9 @@ struct Library {
   std::string version;
 };
 
+/// Sets those of its variables that the user has not. The process must have no threads yet.
+void setDefaults(bool isOneMachine);
+
 /// The first call opens the first copy of NCCL that is new enough, or says how to get one.
 const Library &getLibrary();
 

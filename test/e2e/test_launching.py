@@ -1,5 +1,6 @@
 """Ranks find one another under each launcher's variables, and refuse to if they differ."""
 
+import json
 import os
 import shutil
 import signal
@@ -8,7 +9,7 @@ import sys
 from pathlib import Path
 
 import jobs
-from harness import run
+from harness import read_steps, run
 from jobs import plain_variables, tiny_model
 
 # Like deepspeed, it gives its jobs no name. A shell stands between it and each rank.
@@ -24,6 +25,20 @@ input()
 ranks.append(start(1))
 sys.exit(max(rank.wait() for rank in ranks))
 """
+
+
+class Meshes(jobs.TestCase):
+    def test_a_job_of_one_process_starts_the_ranks_that_it_needs(self):
+        words = self.train(program=tiny_model("--mesh=tp=2", "--zero=1"))
+        self.start(words, {"RANK": 0, "WORLD_SIZE": 1}).finish(0)
+        self.assertEqual(len(read_steps(self.out)), 4)
+
+    def test_info_says_whose_memory_it_gives(self):
+        program = tiny_model("--mesh=tp=2", "--zero=1")
+        expected = "mesh +ep=1, tp=2, ZeRO stage 1\nmemory .* on one rank in a job of 2"
+        self.assertRegex(run(program, "info").stdout, expected)
+        facts = json.loads(run(program, "info", "--json").stdout)
+        self.assertEqual([facts["mesh"], facts["zero"]], [{"ep": 1, "tp": 2}, 1])
 
 
 class Launchers(jobs.TestCase):
@@ -166,5 +181,5 @@ class Handshake(jobs.TestCase):
     def test_ranks_that_never_arrive_are_named(self):
         first = self.start(self.train("--rank-timeout", 1), plain_variables(3)[0])
         orphan = self.start(self.train("--rank-timeout", 1), plain_variables(3)[2])
-        self.assertIn("ranks 1, 2 did not arrive", first.finish(1)[1])
+        self.assertRegex(first.finish(1)[1], "ranks 1, 2 did not arrive.*MASTER_ADDR.*localhost")
         self.assertIn("rank 0 did not arrive", orphan.finish(1)[1])

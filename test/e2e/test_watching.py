@@ -123,8 +123,21 @@ class Launcher(jobs.TestCase):
         job, ranks = self.launch()
         os.kill(ranks[1], signal.SIGKILL)
         errors = job.finish(1)[1]
-        self.assertIn(f"(pid {ranks[1]}) was ended by signal 9", errors)
-        self.assertEqual(errors.count("died"), 1)
+        self.assertRegex(errors, rf"\Aerror: rank 1 \(pid {ranks[1]}\) .* signal 9 .*memory\n\Z")
+
+    def test_a_rank_that_is_terminated_outside_training_ends_the_job(self):
+        model = self.folder / "run-0"
+        run(*self.train(out=model))
+        reader, writer = os.pipe()
+        self.addCleanup(os.close, reader)
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))  # Now printing blocks.
+        flags = ("--data", self.data, "--init-from", model / "model.safetensors", "--nproc=2")
+        job = self.start([jobs.tiny_model(), "eval", *flags], stdout=writer)
+        os.close(writer)
+        wait_until(lambda: len(find_children(job.pid)) == 2, "the ranks have started")
+        os.kill(find_children(job.pid)[1], signal.SIGTERM)
+        errors = job.finish(128 + signal.SIGTERM)[1]
+        self.assertRegex(errors, r"\Aerror: rank . .* signal 15 \(Terminated\)\n\Z")
 
     def test_it_removes_a_stopped_rank(self):
         job, ranks = self.launch(*IMPATIENT)
