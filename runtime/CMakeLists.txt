@@ -56,6 +56,7 @@ add_library(EveRuntime STATIC
   cuda/SharedLibrary.cpp
   cuda/StagedTransport.cpp
   cuda/Staging.cpp
+  cuda/StallWatch.cpp
   data/Batcher.cpp
   data/Corpus.cpp
   data/Dataset.cpp

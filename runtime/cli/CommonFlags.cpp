@@ -153,13 +153,21 @@ FlagGroup getMachineFlags(const program::Program &program) {
   for (Flag &flag : group.flags)
     flag.isLocal = true;
   std::ranges::move(getRankFlags(), std::back_inserter(group.flags));
-  if (isForCuda(program))
+  if (isForCuda(program)) {
     group.flags.push_back({.name = "collectives",
                            .kind = Choice,
                            .help = "How tensors travel between cards. `auto` is NCCL, or through "
                                    "the host if ranks share a card.",
                            .defaultValue = "auto",
                            .choices = {"auto", "nccl", "host"}}); // As CardRoute has them.
+    group.flags.push_back({.name = "collective-timeout",
+                           .kind = Number,
+                           .help = "End the job if NCCL's start or a collective stands still for "
+                                   "so long. 0 waits for ever.",
+                           .defaultValue = "1800",
+                           .least = 0,
+                           .placeholder = "SECONDS"});
+  }
   return group;
 }
 

@@ -79,10 +79,12 @@ void setOptions(const Invocation &call, Device &device) {
 CardRanks getCardRanks(const Invocation &call, Company company) {
   if (company == Company::Alone)
     return {&call.cluster};
-  return {&call.cluster, call.team.getPlace(),
+  return {&call.cluster,
+          call.team.getPlace(),
           static_cast<CardRoute>(call.arguments.getNumber("collectives")),
           [&call] { return openHostTransport(call); },
-          [&call](std::string_view message) { call.console.warn(message); }};
+          [&call](std::string_view message) { call.console.warn(message); },
+          call.arguments.getNumber("collective-timeout")};
 }
 
 } // namespace

@@ -33,6 +33,8 @@ GroupsInUse findGroups(const program::Program &program, std::span<const int> ent
       if (!command.has_collective() || !ranks.needsTransport(collective.group()))
         continue;
       groups.all.insert(collective.group());
+      Collective sizes = bindCollective(collective, [](const auto &) { return nullptr; });
+      groups.paddedBytes = std::max(groups.paddedBytes, getPaddedBytes(sizes, ranks.place));
       if (collective.kind() == program::Collective::ALL_TO_ALL)
         groups.withAllToAll.insert(collective.group());
     }

@@ -34,7 +34,7 @@ std::unique_ptr<Transport> CardRanks::openTransport(const Card &card, const Grou
   if (route == CardRoute::Nccl && !sharers.empty())
     fail("{}, which NCCL refuses: {}, or leave out --collectives", sharers, kCure);
   if (route != CardRoute::Host && sharers.empty())
-    return createNcclTransport(*cluster, place, groups, stream);
+    return createNcclTransport(*cluster, place, groups, stream, timeoutSeconds);
   if (route == CardRoute::Automatic)
     warn(
         fmt::format("{}, so collectives go through the host's memory, which is slow. For speed, {}",

@@ -35,6 +35,8 @@ struct CardRanks {
   CardRoute route = CardRoute::Automatic;
   std::function<std::unique_ptr<Transport>()> openHostTransport;
   std::function<void(std::string_view)> warn;
+  /// How long NCCL's work may stand still. 0 is for ever.
+  double timeoutSeconds = 0;
 };
 
 } // namespace eve::runtime

@@ -1,14 +1,14 @@
 #include "runtime/cuda/Communicators.h"
 
 #include <condition_variable>
-#include <cstdlib>
 #include <exception>
 #include <mutex>
 
 namespace eve::runtime {
 
 /// Groups differ on all ranks or on none, so all ranks come here equally often.
-static nccl::Communicator join(Cluster &cluster, const Place &place, Group group) {
+static nccl::Communicator join(Cluster &cluster, const Place &place, Group group,
+                               StallWatch &stalls) {
   const nccl::Library &library = nccl::getLibrary();
   nccl::UniqueId id{};
   auto index = static_cast<int>(place.getIndex(group));
@@ -17,23 +17,27 @@ static nccl::Communicator join(Cluster &cluster, const Place &place, Group group
   std::vector<std::string> ids = cluster.exchange({id.bytes, index == 0 ? sizeof id.bytes : 0});
   ids.at(place.getMembers(group).front()).copy(id.bytes, sizeof id.bytes);
   nccl::Communicator communicator = nullptr;
-  library.join(&communicator, static_cast<int>(place.getSize(group)), id, index);
+  stalls.follow("NCCL's start over " + describeGroup(group), [&] {
+    library.join(&communicator, static_cast<int>(place.getSize(group)), id, index);
+  });
   return communicator;
 }
 
-Communicators::Communicators(Cluster &cluster, const Place &place, const std::set<Group> &groups) {
-  // NCCL would listen on the machine's network.
-  if (std::ssize(cluster.getNeighbours()) == cluster.getSize())
-    setenv("NCCL_SOCKET_IFNAME", "lo", /*overwrite=*/0);
+Communicators::Communicators(Cluster &cluster, const Place &place, const std::set<Group> &groups,
+                             StallWatch &stalls)
+    : stalls(stalls) {
+  if (cluster.getSize() > 1)
+    watcher = std::jthread([this, &cluster](const std::stop_token &stop) { watch(cluster, stop); });
   std::map<std::vector<int64_t>, nccl::Communicator> byMembers;
   for (Group group : groups) {
     nccl::Communicator &communicator = byMembers[place.getMembers(group)];
-    if (!communicator)
-      communicator = distinct.emplace_back(join(cluster, place, group));
+    if (!communicator) {
+      communicator = join(cluster, place, group, stalls);
+      std::scoped_lock lock(mutex);
+      distinct.push_back(communicator);
+    }
     byGroup[group] = communicator;
   }
-  if (cluster.getSize() > 1)
-    watcher = std::jthread([this, &cluster](const std::stop_token &stop) { watch(cluster, stop); });
 }
 
 Communicators::~Communicators() {
@@ -45,17 +49,19 @@ Communicators::~Communicators() {
     nccl::getLibrary().destroy.unchecked(communicator);
 }
 
-void Communicators::watch(Cluster &cluster, const std::stop_token &stop) const {
-  std::mutex mutex;
+void Communicators::watch(Cluster &cluster, const std::stop_token &stop) {
+  // Rounds are counted, so that the time for which the job is suspended is not.
+  constexpr std::chrono::duration<double> kRound{0.5};
   std::unique_lock lock(mutex);
   std::condition_variable_any sleeper;
   nccl::Result error = nccl::Result::Success;
   // An error is reported one round late. If a rank has died, the cluster has named it by then.
-  while (!sleeper.wait_for(lock, stop, std::chrono::milliseconds(500),
-                           [&] { return stop.stop_requested(); })) {
+  while (!sleeper.wait_for(lock, stop, kRound, [&] { return stop.stop_requested(); })) {
     if (error != nccl::Result::Success)
       return cluster.abort(
           Error(ExitStatus::Failed, "a collective failed: " + nccl::describe(error)));
+    if (std::optional<std::string> stall = stalls.findStall(kRound.count()))
+      return cluster.abort(Error(ExitStatus::Failed, *stall));
     for (nccl::Communicator communicator : distinct)
       if (error == nccl::Result::Success)
         nccl::getLibrary().getAsyncError.unchecked(communicator, &error);

@@ -58,8 +58,9 @@ public:
     }
     const Place &place = options.ranks.place;
     MemoryUse use = getMemoryUse(program, names, 0, place);
-    // Between the checks, the ranks meet, and the transport takes its part of the card.
     checkHostMemory(use, options.ranks);
+    checkCardMemory(use, card);
+    // The ranks meet, and the transport takes its part of the card, padded copies included.
     courier.emplace(program, chosen, options.ranks, card, stream.get(), staging);
     checkCardMemory(use, card);
 

@@ -33,12 +33,8 @@ enum class Reduction : unsigned { Sum = 0 };
     Result(const void *, void *, size_t, DataType, Reduction, Communicator, cu::Stream))           \
   X(reduceScatter, ncclReduceScatter,                                                              \
     Result(const void *, void *, size_t, DataType, Reduction, Communicator, cu::Stream))           \
-  X(reduce, ncclReduce,                                                                            \
-    Result(const void *, void *, size_t, DataType, Reduction, int, Communicator, cu::Stream))      \
   X(allGather, ncclAllGather,                                                                      \
     Result(const void *, void *, size_t, DataType, Communicator, cu::Stream))                      \
-  X(broadcast, ncclBroadcast,                                                                      \
-    Result(const void *, void *, size_t, DataType, int, Communicator, cu::Stream))                 \
   X(send, ncclSend, Result(const void *, size_t, DataType, int, Communicator, cu::Stream))         \
   X(receive, ncclRecv, Result(void *, size_t, DataType, int, Communicator, cu::Stream))
 

@@ -3,6 +3,10 @@
 #include "runtime/cuda/Communicators.h"
 #include "runtime/cuda/Driver.h"
 
+#include <fmt/format.h>
+
+#include <array>
+
 namespace eve::runtime {
 namespace {
 
@@ -22,6 +26,23 @@ nccl::DataType getType(Element element) {
   return nccl::DataType::F32;
 }
 
+std::string describeCall(const Collective &collective) {
+  constexpr std::array kNames{"all_reduce", "all_gather", "reduce_scatter", "all_to_all"};
+  return fmt::format("the {} over {}", kNames.at(static_cast<size_t>(collective.kind)),
+                     describeGroup(collective.group));
+}
+
+/// 0 if it needs no padded copy.
+int64_t getRoom(Collective::Kind kind, const Transfer &transfer, int64_t members) {
+  constexpr int64_t kAlignment = 256;
+  if (kind != Collective::Kind::AllGather && kind != Collective::Kind::ReduceScatter)
+    return 0;
+  int64_t elements = getShare(transfer.elements, members, transfer.unit, 0).count * members;
+  if (elements == transfer.elements)
+    return 0;
+  return (elements * getElementBytes(transfer.element) + kAlignment - 1) / kAlignment * kAlignment;
+}
+
 /// Makes the calls for one tensor of a collective.
 struct Calls {
   void allReduce() const {
@@ -29,29 +50,15 @@ struct Calls {
                       stream);
   }
 
-  // NCCL cuts a tensor only into equal shares. Unequal ones go one by one, which sends about as
-  // many bytes and needs no padded copy.
-
   void allGather() const {
-    if (isEven())
-      return library.allGather(transfer.input, transfer.output, transfer.elements / members, type,
-                               communicator, stream);
-    forEachShare([&](int owner, Run share) {
-      std::byte *place = transfer.output + share.first * elementBytes;
-      library.broadcast(owner == index ? transfer.input : place, place, share.count, type, owner,
-                        communicator, stream);
-    });
+    library.allGather(padded ? getPaddedShare() : transfer.input, padded ? padded : transfer.output,
+                      getCount(), type, communicator, stream);
   }
 
   void reduceScatter() const {
-    if (isEven())
-      return library.reduceScatter(transfer.input, transfer.output, transfer.elements / members,
-                                   type, kSum, communicator, stream);
-    forEachShare([&](int owner, Run share) {
-      library.reduce(transfer.input + share.first * elementBytes,
-                     owner == index ? transfer.output : nullptr, share.count, type, kSum, owner,
-                     communicator, stream);
-    });
+    library.reduceScatter(padded ? padded : transfer.input,
+                          padded ? getPaddedShare() : transfer.output, getCount(), type, kSum,
+                          communicator, stream);
   }
 
   void allToAll() const {
@@ -67,21 +74,35 @@ struct Calls {
     }
   }
 
-  bool isEven() const {
-    return getShareCapacity(transfer.elements, members, transfer.unit) * members ==
-           transfer.elements;
+  void pad(Collective::Kind kind) const {
+    if (kind == Collective::Kind::AllGather)
+      copy(getPaddedShare(), transfer.input, share.count);
+    else
+      copy(padded, transfer.input, transfer.elements);
   }
 
-  void forEachShare(auto action) const {
-    for (int owner = 0; owner < members; ++owner)
-      if (Run share = getShare(transfer.elements, members, transfer.unit, owner); share.count > 0)
-        action(owner, share);
+  void unpad(Collective::Kind kind) const {
+    if (kind == Collective::Kind::AllGather)
+      copy(transfer.output, padded, transfer.elements);
+    else
+      copy(transfer.output, getPaddedShare(), share.count);
   }
+
+  void copy(std::byte *to, const std::byte *from, int64_t elements) const {
+    if (elements > 0)
+      cu::getDriver().copy(cu::toPointer(to), cu::toPointer(from), elements * elementBytes, stream);
+  }
+
+  int64_t getCount() const { return getShare(transfer.elements, members, transfer.unit, 0).count; }
+  std::byte *getPaddedShare() const { return padded + index * getCount() * elementBytes; }
 
   const Transfer &transfer;
   nccl::Communicator communicator;
   cu::Stream stream;
   int64_t members, index;
+  /// Null if it needs no padded copy.
+  std::byte *padded;
+  Run share = getShare(transfer.elements, members, transfer.unit, index);
   const nccl::Library &library = nccl::getLibrary();
   nccl::DataType type = getType(transfer.element);
   int64_t elementBytes = getElementBytes(transfer.element);
@@ -89,8 +110,14 @@ struct Calls {
 
 class NcclTransport final : public Transport {
 public:
-  NcclTransport(Cluster &cluster, const Place &place, const GroupsInUse &groups, cu::Stream stream)
-      : place(place), stream(stream), communicators(cluster, place, groups.all) {
+  NcclTransport(Cluster &cluster, const Place &place, const GroupsInUse &groups, cu::Stream stream,
+                double timeoutSeconds)
+      : place(place), stream(stream), stalls(timeoutSeconds, stream),
+        communicators(cluster, place, groups.all, stalls) {
+    if (groups.paddedBytes > 0) {
+      padding = cu::allocate(groups.paddedBytes);
+      cu::getDriver().fill(cu::toPointer(padding.get()), 0, groups.paddedBytes, stream);
+    }
     for (Group group : groups.all)
       connect(group, groups.withAllToAll.contains(group));
   }
@@ -100,10 +127,30 @@ public:
   }
 
   void perform(const Collective &collective) override {
-    nccl::getLibrary().startGroup();
+    stalls.follow(describeCall(collective), [&] { enqueue(collective); });
+  }
+
+private:
+  std::vector<Calls> prepare(const Collective &collective) const {
+    int64_t members = place.getSize(collective.group), used = 0;
+    std::vector<Calls> bucket;
     for (const Transfer &transfer : collective.transfers) {
-      Calls calls{transfer, communicators.get(collective.group), stream,
-                  place.getSize(collective.group), place.getIndex(collective.group)};
+      int64_t room = getRoom(collective.kind, transfer, members);
+      bucket.push_back({transfer, communicators.get(collective.group), stream, members,
+                        place.getIndex(collective.group),
+                        room > 0 ? padding.get() + used : nullptr});
+      used += room;
+    }
+    return bucket;
+  }
+
+  void enqueue(const Collective &collective) const {
+    std::vector<Calls> bucket = prepare(collective);
+    for (const Calls &calls : bucket)
+      if (calls.padded)
+        calls.pad(collective.kind);
+    nccl::getLibrary().startGroup();
+    for (const Calls &calls : bucket) {
       switch (collective.kind) {
       case Collective::Kind::AllReduce:
         calls.allReduce();
@@ -119,10 +166,12 @@ public:
         break;
       }
     }
-    nccl::getLibrary().endGroup();
+    nccl::getLibrary().endGroup(); // Only now is the work on the stream.
+    for (const Calls &calls : bucket)
+      if (calls.padded)
+        calls.unpad(collective.kind);
   }
 
-private:
   /// NCCL connects two ranks, and allocates for them, when they first communicate. In an all-to-all
   /// that could be in any step, since it depends on the routing.
   void connect(Group group, bool eachPair) {
@@ -143,14 +192,24 @@ private:
 
   Place place;
   cu::Stream stream;
+  cu::OwnedMemory padding;
+  StallWatch stalls;
   Communicators communicators;
 };
 
 } // namespace
 
+int64_t getPaddedBytes(const Collective &collective, const Place &place) {
+  int64_t bytes = 0;
+  for (const Transfer &transfer : collective.transfers)
+    bytes += getRoom(collective.kind, transfer, place.getSize(collective.group));
+  return bytes;
+}
+
 std::unique_ptr<Transport> createNcclTransport(Cluster &cluster, const Place &place,
-                                               const GroupsInUse &groups, cu::Stream stream) {
-  return std::make_unique<NcclTransport>(cluster, place, groups, stream);
+                                               const GroupsInUse &groups, cu::Stream stream,
+                                               double timeoutSeconds) {
+  return std::make_unique<NcclTransport>(cluster, place, groups, stream, timeoutSeconds);
 }
 
 } // namespace eve::runtime

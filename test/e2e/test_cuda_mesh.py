@@ -1,12 +1,15 @@
 """Jobs of several simulated cards compute what one CPU rank does with more accumulation."""
 
+import contextlib
 import dataclasses
 import json
 import os
+import signal
+import subprocess
 
 from harness import BIN, INPUTS, defines, list_checkpoints, random_tokens, run, write_tokens
 from comparison import Answer, judge
-from jobs import Process, plain_variables
+from jobs import FOREVER, Process, plain_variables, wait_until
 from meshes import MODEL, ONE, Layout, MeshTestCase, read_stored
 from recorded import Fixture
 from simulated import SIM, CudaCase
@@ -86,6 +89,27 @@ class Transports(CardsCase):
         for rank in ranks:
             rank.finish(0)
         self.assertSameRun(self.folder / "run", self.train_alone(*FLAGS, batches=2))
+
+    def test_a_collective_that_stands_still_ends_the_job(self):
+        program, *_ = OnCards().build()
+        limits = ("--collective-timeout=3", "--rank-timeout=9999", "--log-every=9999999")
+        flags = (*FOREVER, *limits, "--data", self.data, "--out", self.folder / "run")
+        first, second = ranks = [Process([SIM, program, *flags], own) for own in plain_variables(2)]
+        for rank in ranks:
+            self.addCleanup(rank.destroy)
+        log = self.folder / "run" / "metrics.jsonl"
+
+        def has_ended():
+            # Rank 0 may be waiting on the host instead, which has no limit.
+            if log.exists() and log.stat().st_size > 0:
+                os.killpg(second.pid, signal.SIGSTOP)
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    first.wait(10)
+                os.killpg(second.pid, signal.SIGCONT)
+            return first.poll() is not None
+
+        wait_until(has_ended, "the job has ended")
+        self.assertRegex(first.finish(1)[1], "all_reduce over dp.* not ended.*--collective-timeout")
 
     def test_only_several_ranks_need_nccl(self):
         missing = os.environ | {"EVE_NCCL_FILE": str(self.folder / "absent")}
