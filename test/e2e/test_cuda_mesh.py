@@ -2,10 +2,12 @@
 
 import contextlib
 import dataclasses
+import fcntl
 import json
 import os
 import signal
 import subprocess
+import time
 
 from harness import BIN, INPUTS, defines, list_checkpoints, random_tokens, run, write_tokens
 from comparison import Answer, judge
@@ -92,7 +94,7 @@ class Transports(CardsCase):
 
     def test_a_collective_that_stands_still_ends_the_job(self):
         program, *_ = OnCards().build()
-        limits = ("--collective-timeout=3", "--rank-timeout=9999", "--log-every=9999999")
+        limits = ("--collective-timeout=5", "--rank-timeout=9999", "--log-every=9999999")
         flags = (*FOREVER, *limits, "--data", self.data, "--out", self.folder / "run")
         first, second = ranks = [Process([SIM, program, *flags], own) for own in plain_variables(2)]
         for rank in ranks:
@@ -104,12 +106,26 @@ class Transports(CardsCase):
             if log.exists() and log.stat().st_size > 0:
                 os.killpg(second.pid, signal.SIGSTOP)
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    first.wait(10)
+                    first.wait(12)
                 os.killpg(second.pid, signal.SIGCONT)
             return first.poll() is not None
 
         wait_until(has_ended, "the job has ended")
         self.assertRegex(first.finish(1)[1], "all_reduce over dp.* not ended.*--collective-timeout")
+
+    def test_a_rank_that_is_slow_on_the_host_outlasts_that_limit(self):
+        reader, writer = os.pipe()
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))  # Now printing blocks.
+        out = self.folder / "run"
+        flags = (*FLAGS, "--collective-timeout=5", "--data", self.data, "--out", out)
+        job = Process([SIM, *OnCards(dp=2).build(), *flags], {}, stdout=writer)
+        self.addCleanup(job.destroy)
+        os.close(writer)
+        wait_until(lambda: out.exists() or job.poll() is not None, "the run has begun")
+        time.sleep(8)
+        with os.fdopen(reader, "rb") as output:
+            output.read()
+        job.finish(0)
 
     def test_only_several_ranks_need_nccl(self):
         missing = os.environ | {"EVE_NCCL_FILE": str(self.folder / "absent")}

@@ -1,5 +1,6 @@
 // What the CUDA runtime decides without a driver.
 #include "runtime/cuda/Module.h"
+#include "runtime/cuda/Nccl.h"
 #include "runtime/cuda/SharedLibrary.h"
 
 #include <gmock/gmock.h>
@@ -17,6 +18,18 @@ TEST(Cubins, TheNewestOfTheCardsGenerationIsChosen) {
     const program::CudaCode::Cubin *cubin = chooseCubin(code, card);
     EXPECT_EQ(cubin ? cubin->arch() : 0, expected) << "sm_" << card;
   }
+}
+
+TEST(NcclDefaults, YieldToTheUsersOwn) {
+  unsetenv("NCCL_RUNTIME_CONNECT");
+  unsetenv("NCCL_SOCKET_IFNAME");
+  nccl::setDefaults(/*isOneMachine=*/false);
+  EXPECT_STREQ(getenv("NCCL_RUNTIME_CONNECT"), "0");
+  EXPECT_EQ(getenv("NCCL_SOCKET_IFNAME"), nullptr);
+  setenv("NCCL_RUNTIME_CONNECT", "1", /*overwrite=*/1);
+  nccl::setDefaults(/*isOneMachine=*/true);
+  EXPECT_STREQ(getenv("NCCL_RUNTIME_CONNECT"), "1");
+  EXPECT_STREQ(getenv("NCCL_SOCKET_IFNAME"), "lo");
 }
 
 TEST(LibraryFolders, AreTheToolkitsThenCondasThenPips) {
