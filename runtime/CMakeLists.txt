@@ -86,6 +86,7 @@ add_library(EveRuntime STATIC
   program/Commands.cpp
   program/Part.cpp
   program/Queries.cpp
+  program/Rounded.cpp
   program/Shares.cpp
   program/Traffic.cpp
   report/MetricsLog.cpp

@@ -20,6 +20,7 @@ eve_add_mlir_library(EveCudaCodegen
   PlainSweep.cpp
   Ptx.cpp
   Reuse.cpp
+  RoundFrozen.cpp
   RowKernel.cpp
   ScanKernel.cpp
   Sort.cpp

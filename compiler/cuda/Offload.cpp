@@ -1,6 +1,7 @@
 #include "compiler/analysis/Accesses.h"
 #include "compiler/cuda/Passes.h"
 #include "runtime/program/Abi.h"
+#include "runtime/program/RoundedAbi.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetOperations.h"
@@ -84,7 +85,9 @@ struct OffloadPass : impl::OffloadPassBase<OffloadPass> {
       // Every thread reads a scalar, such as the count of updates.
       bool isMoment = variable.getRole() == Role::State && !variable.getOrder().empty() &&
                       updateOnly.contains(variable.getSymNameAttr());
-      bool isWeightShare = variable.getRole() == Role::Parameter && variable.getShareOf();
+      // A cache that is shared out is the rounded form of a frozen weight.
+      bool isWeightShare = variable.getShareOf() &&
+                           llvm::is_contained({Role::Parameter, Role::Cache}, variable.getRole());
       if ((optimizer && isMoment) || (parameters && isWeightShare))
         variable.setOnHost(true);
     }
@@ -95,9 +98,12 @@ struct OffloadPass : impl::OffloadPassBase<OffloadPass> {
         entry.emitOpError("is scheduled already: offload right after -eve-lower-to-plan");
         return signalPassFailure();
       }
+      // Of what generation uses, only shares can be offloaded.
+      bool generates = abi::entry::generates(entry.getSymName());
       for (Operation &command : llvm::make_early_inc_range(*entry.getBody()))
         for (VariableOp variable : findUnstreamed(&command, symbols))
-          stage(&command, variable);
+          if (!generates || variable.getShareOf())
+            stage(&command, variable);
     }
   }
 

@@ -13,6 +13,18 @@ def NarrowStoragePass : Pass<"eve-cuda-narrow-storage", "::mlir::ModuleOp"> {
   }];
 }
 
+def RoundFrozenPass : Pass<"eve-cuda-round-frozen", "::mlir::ModuleOp"> {
+  let summary = "Leaves only the 16-bit form of a frozen weight on the card";
+  let description = [{
+    It applies to a parameter without a gradient that steps and evaluation do nothing
+    with but round. The rounding moves to the entry `round_frozen`, and its result to a cache that
+    is split and shared out as the weight is. The weight itself goes `on_host`, to be loaded, started,
+    merged and saved. The device runs that entry whenever a weight may have changed. Generation
+    multiplies in fp32 and is left alone: a device that runs it puts the weight on the card.
+  }];
+  let dependentDialects = ["::eve::plan::PlanDialect"];
+}
+
 def OffloadPass : Pass<"eve-cuda-offload", "::mlir::ModuleOp"> {
   let summary = "Moves the optimizer's state, or the weights' shares, to the host's memory";
   let description = [{

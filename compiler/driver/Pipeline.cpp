@@ -75,6 +75,7 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
   add("fuse", createFusePass());
   add("plan", createLowerToPlanPass());
   if (isCuda) {
+    add("round-frozen", cuda::createRoundFrozenPass());
     add("offload",
         cuda::createOffloadPass({options.mesh.offloadsOptimizer, options.mesh.offloadsParameters}));
     add("batch", cuda::createBatchLaunchesPass());
@@ -159,6 +160,8 @@ FailureOr<CompiledModel> compile(ModuleOp module, const CompileOptions &options)
 
   auto [program, functions] = buildProgram(module);
   program.mutable_mesh()->set_zero(options.mesh.zero);
+  program.mutable_mesh()->set_offloads_optimizer(isCuda && options.mesh.offloadsOptimizer);
+  program.mutable_mesh()->set_offloads_parameters(isCuda && options.mesh.offloadsParameters);
   program.set_precision(stringifyPrecision(options.precision).str());
   if (!isCuda)
     describeCpu(*host, *program.mutable_target());

@@ -7,6 +7,8 @@
 #include "dialects/plan/PlanOps.h"
 #include "frontends/dsl/Frontend.h"
 #include "runtime/program/Abi.h"
+#include "runtime/program/Rounded.h"
+#include "runtime/program/RoundedAbi.h"
 
 #include "llvm/Support/Path.h"
 
@@ -63,6 +65,8 @@ static void describeVariable(VariableOp variable, program::Variable &described) 
   described.set_name(variable.getSymName().str());
   described.set_role(convertRole(variable.getRole()));
   described.set_element(convertElement(variable.getElement()));
+  if (runtime::isRoundedWeight(described))
+    bytes = volume(variable.getOrder()) * abi::kRoundedBytes;
   described.set_bytes(bytes);
   described.set_trained(variable.getGradient().has_value());
   described.set_on_host(variable.getOnHost());

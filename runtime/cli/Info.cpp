@@ -109,7 +109,7 @@ std::string describe(const program::Program &program) {
                          formatBytes(memory.parameters), formatBytes(memory.gradients),
                          formatBytes(memory.state), formatBytes(memory.working)));
   if (memory.onHost > 0)
-    addRow("offloaded", formatBytes(memory.onHost) + " more, in the host's memory");
+    addRow("on the host", formatBytes(memory.onHost) + " more, offloaded or frozen");
   addRow("target", fmt::format("{}, {}", program.target().kind(), program.target().arch()));
   addRow("precision", program.precision());
 

@@ -5,6 +5,8 @@
 #include "runtime/device/Host.h"
 #include "runtime/program/Commands.h"
 #include "runtime/program/Queries.h"
+#include "runtime/program/Rounded.h"
+#include "runtime/program/RoundedAbi.h"
 #include "runtime/program/Shares.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -33,7 +35,8 @@ void checkHostMemory(const MemoryUse &use, const CardRanks &ranks) {
   int64_t neighbours = ranks.cluster ? std::ssize(ranks.cluster->getNeighbours()) : 1;
   std::optional<int64_t> free = readHostLimits().freeMemory;
   if (free && neighbours * use.onHost > *free)
-    fail("not enough memory on the host: what is offloaded takes {} for {}, and {} is free, so "
+    fail("not enough memory on the host: what is offloaded, or frozen and kept in fp32, takes {} "
+         "for {}, and {} is free, so "
          "offload less, share it out with --zero, or use more machines",
          formatBytes(neighbours * use.onHost), formatCount(neighbours, "rank"), formatBytes(*free));
 }
@@ -43,15 +46,17 @@ public:
   CudaDevice(const program::Program &program, CudaOptions options)
       : program(program), options(std::move(options)), card(this->options.ranks.chooseCard()),
         stream(cu::createStream()), staging(stream.get()),
-        kernels(program, card, stream.get(), staging) {}
+        kernels(program, card, stream.get(), staging), rounded(program) {}
 
   /// Apart from the constructor, so that the destructor runs if it fails with work under way.
   void load() {
     std::vector<int> chosen;
     std::vector<std::string_view> names;
+    bool rounds = rounded.areUsedBy(options.entries);
     for (int entry = 0; entry < program.entries_size(); ++entry) {
       const std::string &name = program.entries(entry).name();
-      if (options.entries.empty() || std::ranges::count(options.entries, name) > 0) {
+      if (options.entries.empty() || std::ranges::count(options.entries, name) > 0 ||
+          (rounds && name == abi::entry::kRoundFrozen)) {
         chosen.push_back(entry);
         names.push_back(name);
       }
@@ -95,6 +100,7 @@ public:
 
   void write(std::string_view variable, std::span<const std::byte> data, int64_t offset) override {
     CardRegion region = locate(variable, offset, std::ssize(data));
+    rounded.noteWrite(variable);
     if (region.host)
       std::ranges::copy(data, takeFromCard(region));
     else
@@ -119,6 +125,8 @@ public:
     auto found = entries.find(name);
     if (found == entries.end())
       fail("the program has no entry '{}'", name);
+    if (rounded.noteRun(name))
+      run(abi::entry::kRoundFrozen);
     if (options.memoryCheck == MemoryCheck::Poison)
       for (const CardRegion &region : {memory->arena, memory->workspace})
         if (region.bytes > 0)
@@ -176,6 +184,7 @@ private:
   cu::OwnedStream stream;
   Staging staging;
   CardKernels kernels;
+  RoundedWeights rounded;
   std::optional<CudaMemory> memory;
   /// After the memory, so that its work has ended before that is freed.
   std::optional<CardCourier> courier;

@@ -3,6 +3,7 @@
 #include "runtime/device/Mapping.h"
 #include "runtime/program/Abi.h"
 #include "runtime/program/Commands.h"
+#include "runtime/program/Rounded.h"
 #include "runtime/program/Shares.h"
 
 #include <algorithm>
@@ -84,12 +85,16 @@ int64_t CudaMemory::getWorkspaceBytes(const program::Launch &launch) const {
 
 void CudaMemory::placeVariables(std::span<const int> entries, bool isolated, cu::Stream stream) {
   std::vector<bool> isNeeded = findNeededVariables(program, entries);
+  RoundedWeights rounded(program);
+  std::vector<std::string_view> names;
+  for (int entry : entries)
+    names.emplace_back(program.entries(entry).name());
   variables.resize(program.variables_size());
   for (bool onHost : {true, false}) {
     std::vector<std::pair<int, int64_t>> sizes;
     int64_t total = 0;
     for (int index = 0; index < program.variables_size(); ++index) {
-      if (!isNeeded[index] || program.variables(index).on_host() != onHost)
+      if (!isNeeded[index] || rounded.liesOnHost(program.variables(index), names) != onHost)
         continue;
       sizes.emplace_back(index, getHeldBytes(program.variables(index), place));
       total += alignUp(sizes.back().second, abi::kCudaAlignment);

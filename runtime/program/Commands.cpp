@@ -17,6 +17,16 @@ std::vector<const program::Address *> getAddresses(const program::Command &comma
   return addresses;
 }
 
+std::vector<const program::Variable *> getVariables(const program::Program &program,
+                                                    const program::Entry &entry) {
+  std::vector<const program::Variable *> variables;
+  for (const program::Command &command : entry.commands())
+    for (const program::Address *address : getAddresses(command))
+      if (address->has_variable())
+        variables.push_back(&program.variables(static_cast<int>(address->variable())));
+  return variables;
+}
+
 /// In a group of one, where a share starts with the whole.
 static bool isInPlace(const program::Transfer &transfer) {
   const program::Address &a = transfer.input(), &b = transfer.output();

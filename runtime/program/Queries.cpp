@@ -2,6 +2,7 @@
 
 #include "runtime/program/Abi.h"
 #include "runtime/program/Commands.h"
+#include "runtime/program/Rounded.h"
 #include "runtime/program/Shares.h"
 #include "runtime/program/program.pb.h"
 
@@ -31,10 +32,7 @@ std::set<const Variable *> getUsedVariables(const program::Program &program,
   std::set<const Variable *> used;
   for (const program::Entry &entry : program.entries())
     if (std::ranges::count(entries, entry.name()) > 0)
-      for (const program::Command &command : entry.commands())
-        for (const program::Address *address : getAddresses(command))
-          if (address->has_variable())
-            used.insert(&program.variables(static_cast<int>(address->variable())));
+      std::ranges::copy(getVariables(program, entry), std::inserter(used, used.end()));
   return used;
 }
 
@@ -209,15 +207,19 @@ MemoryUse getMemoryUse(const program::Program &program, std::span<const std::str
   }
 
   MemoryUse use{.working = arena + workspace + threads * scratch};
+  RoundedWeights rounded(program);
+  bool rounds = rounded.areUsedBy(entries);
+  // All are loaded, and rounded, used or not.
   for (const Variable &variable : program.variables())
-    if (variable.role() == Variable::PARAMETER) // All are loaded, used or not.
-      (variable.on_host() ? use.onHost : use.parameters) += getHeldBytes(variable, place);
+    if (variable.role() == Variable::PARAMETER || (rounds && isRoundedWeight(variable)))
+      (rounded.liesOnHost(variable, entries) ? use.onHost : use.parameters) +=
+          getHeldBytes(variable, place);
   for (const Variable *variable : getUsedVariables(program, entries)) {
     if (variable->role() == Variable::GRADIENT)
       use.gradients += getHeldBytes(*variable, place);
     else if (variable->role() == Variable::STATE)
       (variable->on_host() ? use.onHost : use.state) += getHeldBytes(*variable, place);
-    else if (variable->role() != Variable::PARAMETER)
+    else if (variable->role() != Variable::PARAMETER && !isRoundedWeight(*variable))
       use.working += getHeldBytes(*variable, place);
   }
   return use;

@@ -1,6 +1,8 @@
 #include "runtime/program/Shares.h"
 
 #include "runtime/program/Abi.h"
+#include "runtime/program/Rounded.h"
+#include "runtime/program/RoundedAbi.h"
 
 namespace eve::runtime {
 
@@ -9,6 +11,8 @@ static Run getOwnShare(int64_t elements, Group group, const Place &place) {
 }
 
 static int64_t getElementBytes(const program::Variable &variable) {
+  if (isRoundedWeight(variable))
+    return abi::kRoundedBytes;
   return variable.element() == program::Variable::I64 ? 8 : 4;
 }
 
