@@ -53,7 +53,6 @@ add_library(EveRuntime STATIC
   cuda/Nccl.cpp
   cuda/NcclTransport.cpp
   cuda/Replay.cpp
-  cuda/SharedLibrary.cpp
   cuda/StagedTransport.cpp
   cuda/Staging.cpp
   cuda/StallWatch.cpp
@@ -88,7 +87,6 @@ add_library(EveRuntime STATIC
   program/Queries.cpp
   program/Rounded.cpp
   program/Shares.cpp
-  program/Traffic.cpp
   report/MetricsLog.cpp
   report/Profile.cpp
   report/ProgressView.cpp
@@ -109,6 +107,7 @@ add_library(EveRuntime STATIC
   support/Format.cpp
   support/Interrupt.cpp
   support/Json.cpp
+  support/SharedLibrary.cpp
   support/Sniff.cpp
   support/Text.cpp
   support/Utf8.cpp

@@ -12,6 +12,7 @@ eve_add_mlir_library(EveDriver
   OutputFile.cpp
   Probe.cpp
   Report.cpp
+  Traffic.cpp
   LINK EvePipeline EveDsl EveTrials EveRuntime lldELF lldCommon)
 set_source_files_properties(Driver.cpp PROPERTIES COMPILE_DEFINITIONS
                             EVE_VERSION="${PROJECT_VERSION}")

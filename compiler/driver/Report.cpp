@@ -1,9 +1,9 @@
 #include "compiler/driver/Report.h"
 
+#include "compiler/driver/Traffic.h"
 #include "runtime/program/Abi.h"
 #include "runtime/program/Queries.h"
 #include "runtime/program/Shares.h"
-#include "runtime/program/Traffic.h"
 #include "runtime/support/Text.h"
 
 #include "llvm/Support/JSON.h"
@@ -40,9 +40,9 @@ struct Launch {
     for (const program::Variable &variable : program.variables())
       if (variable.option().flag() == "grad_accum")
         microSteps = static_cast<int64_t>(variable.option().default_value());
-    traffic = runtime::getStepTraffic(program, mesh, microSteps);
+    traffic = getStepTraffic(program, mesh, microSteps);
     int64_t sent = 0;
-    for (const runtime::Traffic &kind : make_second_range(traffic))
+    for (const Traffic &kind : make_second_range(traffic))
       sent += kind.bytes;
     for (runtime::Place place = mesh; place.rank < ranks; ++place.rank)
       uses.push_back(
@@ -55,7 +55,7 @@ struct Launch {
 
   runtime::Place mesh;
   int64_t microSteps = 1;
-  std::map<std::string, runtime::Traffic> traffic;
+  std::map<std::string, Traffic> traffic;
   /// By rank.
   std::vector<RankUse> uses;
 };

@@ -2,19 +2,19 @@ eve_tablegen(EveShardingPassesIncGen Passes.td Passes.h.inc "-gen-pass-decls -na
 
 eve_add_mlir_library(EveSharding
   Buckets.cpp
-  Exchange.cpp
-  ExpertPlacement.cpp
-  ExpertRows.cpp
-  LocalValues.cpp
   OverlapCollectives.cpp
   Partition.cpp
-  Partitioner.cpp
-  RankBuilder.cpp
   ShareOut.cpp
   SplitExperts.cpp
   SumGradients.cpp
   VerifySchedule.cpp
-  Ways.cpp
+  experts/Exchange.cpp
+  experts/ExpertPlacement.cpp
+  experts/ExpertRows.cpp
+  partition/LocalValues.cpp
+  partition/Partitioner.cpp
+  partition/RankBuilder.cpp
+  partition/Ways.cpp
   zero/DeferSums.cpp
   zero/GatherWeights.cpp
   zero/ScatterGradients.cpp

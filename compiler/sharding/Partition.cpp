@@ -1,5 +1,5 @@
-#include "compiler/sharding/Partitioner.h"
 #include "compiler/sharding/Passes.h"
+#include "compiler/sharding/partition/Partitioner.h"
 #include "dialects/eve/Mesh.h"
 #include "runtime/program/Abi.h"
 

@@ -1,7 +1,7 @@
 #include "compiler/analysis/Layouts.h"
-#include "compiler/sharding/ExpertRows.h"
-#include "compiler/sharding/Partitioner.h"
 #include "compiler/sharding/Passes.h"
+#include "compiler/sharding/experts/ExpertRows.h"
+#include "compiler/sharding/partition/Partitioner.h"
 #include "dialects/eve/Mesh.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -2,8 +2,8 @@
 
 #include "runtime/cuda/Card.h"
 #include "runtime/cuda/Driver.h"
-#include "runtime/cuda/SharedLibrary.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/SharedLibrary.h"
 
 #include <cstdlib>
 

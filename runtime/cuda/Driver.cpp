@@ -1,7 +1,7 @@
 #include "runtime/cuda/Driver.h"
 
-#include "runtime/cuda/SharedLibrary.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/SharedLibrary.h"
 #include "runtime/support/Text.h"
 
 namespace eve::runtime::cu {

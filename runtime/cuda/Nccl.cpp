@@ -1,7 +1,7 @@
 #include "runtime/cuda/Nccl.h"
 
-#include "runtime/cuda/SharedLibrary.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/SharedLibrary.h"
 
 #include <cstdlib>
 

@@ -1,8 +1,8 @@
 #include "runtime/transport/GlooNetwork.h"
 
 #include "runtime/cluster/Launch.h"
-#include "runtime/cuda/SharedLibrary.h"
 #include "runtime/device/Mapping.h"
+#include "runtime/support/SharedLibrary.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "compiler/sharding/RankBuilder.h"
+#include "compiler/sharding/partition/RankBuilder.h"
 
 #include "dialects/eve/Mesh.h"
 

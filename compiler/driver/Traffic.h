@@ -6,7 +6,7 @@
 
 #include <map>
 
-namespace eve::runtime {
+namespace eve {
 
 struct Traffic {
   int64_t collectives = 0;
@@ -15,7 +15,7 @@ struct Traffic {
 
 /// Of one optimizer step, by `describeCollective`. Bytes are those that a ring sends, and experts
 /// are taken to be chosen evenly.
-std::map<std::string, Traffic> getStepTraffic(const program::Program &program, const Place &place,
-                                              int64_t microSteps);
+std::map<std::string, Traffic> getStepTraffic(const program::Program &program,
+                                              const runtime::Place &place, int64_t microSteps);
 
-} // namespace eve::runtime
+} // namespace eve

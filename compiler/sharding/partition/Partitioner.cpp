@@ -1,7 +1,7 @@
 // Chooses a way for each op in turn, knowing how its operands lie.
-#include "compiler/sharding/Partitioner.h"
+#include "compiler/sharding/partition/Partitioner.h"
 
-#include "compiler/sharding/LocalValues.h"
+#include "compiler/sharding/partition/LocalValues.h"
 #include "dialects/eve/Mesh.h"
 #include "runtime/program/Abi.h"
 

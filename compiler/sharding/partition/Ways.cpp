@@ -1,4 +1,4 @@
-#include "compiler/sharding/Ways.h"
+#include "compiler/sharding/partition/Ways.h"
 
 #include "compiler/analysis/Layouts.h"
 

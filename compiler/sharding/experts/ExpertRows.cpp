@@ -1,4 +1,4 @@
-#include "compiler/sharding/ExpertRows.h"
+#include "compiler/sharding/experts/ExpertRows.h"
 
 #include "dialects/eve/Precision.h"
 

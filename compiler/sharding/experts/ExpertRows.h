@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/sharding/Exchange.h"
-#include "compiler/sharding/ExpertPlacement.h"
+#include "compiler/sharding/experts/Exchange.h"
+#include "compiler/sharding/experts/ExpertPlacement.h"
 
 namespace eve::sharding {
 

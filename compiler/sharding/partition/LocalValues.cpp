@@ -1,4 +1,4 @@
-#include "compiler/sharding/LocalValues.h"
+#include "compiler/sharding/partition/LocalValues.h"
 
 using namespace mlir;
 

@@ -1,4 +1,4 @@
-#include "runtime/cuda/SharedLibrary.h"
+#include "runtime/support/SharedLibrary.h"
 
 #include <dlfcn.h>
 

@@ -1,16 +1,17 @@
-#include "runtime/program/Traffic.h"
+#include "compiler/driver/Traffic.h"
 
 #include "runtime/program/Abi.h"
 #include "runtime/program/Commands.h"
 #include "runtime/transport/Transport.h"
 
-namespace eve::runtime {
+namespace eve {
 
 /// What one member has for all, itself included.
 static int64_t getWholeBytes(const program::Entry &entry, const program::Collective &collective,
                              const program::Transfer &transfer) {
   if (collective.kind() != program::Collective::ALL_TO_ALL)
-    return transfer.elements() * getElementBytes(static_cast<Element>(transfer.element()));
+    return transfer.elements() *
+           runtime::getElementBytes(static_cast<runtime::Element>(transfer.element()));
   // The buffer on the experts' side has room for the worst case, but the tokens' own is full.
   const program::Address &own = collective.returns() ? transfer.output() : transfer.input();
   return entry.buffers(static_cast<int>(own.buffer())).bytes() - own.offset();
@@ -25,8 +26,8 @@ static int64_t getSentBytes(const program::Entry &entry, const program::Collecti
   return rounds * (whole - whole / members);
 }
 
-std::map<std::string, Traffic> getStepTraffic(const program::Program &program, const Place &place,
-                                              int64_t microSteps) {
+std::map<std::string, Traffic> getStepTraffic(const program::Program &program,
+                                              const runtime::Place &place, int64_t microSteps) {
   std::map<std::string, Traffic> traffic;
   for (const program::Entry &entry : program.entries()) {
     bool isMicroStep = entry.name() == abi::entry::kMicroStep;
@@ -37,7 +38,7 @@ std::map<std::string, Traffic> getStepTraffic(const program::Program &program, c
       if (members == 1)
         continue;
       int64_t times = isMicroStep && !command.only_when_last() ? microSteps : 1;
-      Traffic &kind = traffic[describeCollective(command.collective())];
+      Traffic &kind = traffic[runtime::describeCollective(command.collective())];
       kind.collectives += times;
       kind.bytes += times * getSentBytes(entry, command.collective(), members);
     }
@@ -45,4 +46,4 @@ std::map<std::string, Traffic> getStepTraffic(const program::Program &program, c
   return traffic;
 }
 
-} // namespace eve::runtime
+} // namespace eve

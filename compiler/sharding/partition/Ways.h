@@ -1,8 +1,8 @@
 // The sharding rules: the ways in which an op can run on many ranks with no communication.
 #pragma once
 
-#include "compiler/sharding/RankBuilder.h"
-#include "compiler/sharding/Sharding.h"
+#include "compiler/sharding/partition/RankBuilder.h"
+#include "compiler/sharding/partition/Sharding.h"
 
 namespace eve::sharding {
 

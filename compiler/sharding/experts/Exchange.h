@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/sharding/RankBuilder.h"
+#include "compiler/sharding/partition/RankBuilder.h"
 
 namespace eve::sharding {
 

@@ -1,7 +1,7 @@
 // Where the ops of an entry run when the ranks of `ep` have different inputs.
 #pragma once
 
-#include "compiler/sharding/Ways.h"
+#include "compiler/sharding/partition/Ways.h"
 
 namespace eve::sharding {
 

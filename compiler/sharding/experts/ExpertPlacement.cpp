@@ -1,4 +1,4 @@
-#include "compiler/sharding/ExpertPlacement.h"
+#include "compiler/sharding/experts/ExpertPlacement.h"
 
 #include "compiler/analysis/Layouts.h"
 #include "runtime/program/Abi.h"

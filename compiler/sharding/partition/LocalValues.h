@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/sharding/Ways.h"
+#include "compiler/sharding/partition/Ways.h"
 
 namespace eve::sharding {
 

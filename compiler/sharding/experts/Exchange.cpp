@@ -1,4 +1,4 @@
-#include "compiler/sharding/Exchange.h"
+#include "compiler/sharding/experts/Exchange.h"
 
 using namespace mlir;
 
