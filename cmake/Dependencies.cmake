@@ -11,6 +11,12 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+set(EVE_RUNTIME_ARCHIVES)
+foreach(name IN ITEMS libpcre2-8.a libutf8proc.a libyaml.a libz.a libzstd.a)
+  find_library(EVE_${name} ${name} REQUIRED)
+  list(APPEND EVE_RUNTIME_ARCHIVES ${EVE_${name}})
+endforeach()
+
 # Includes are spelled from the root. Generated headers count as system headers, so that warnings
 # and linters pass over them.
 include_directories(${PROJECT_SOURCE_DIR})

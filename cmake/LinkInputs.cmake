@@ -11,7 +11,7 @@ cmake_path(GET loader FILENAME loader_name)
 # In the order of linking. Each is a target, a path, or a file of the C++ toolchain.
 set(inputs
   Scrt1.o crti.o crtbeginS.o
-  EveRuntimeMain EveRuntime EveProgram ${Protobuf_LITE_LIBRARY}
+  EveRuntimeMain EveRuntime EveProgram ${Protobuf_LITE_LIBRARY} ${EVE_RUNTIME_ARCHIVES}
   libstdc++.a libgcc.a libgcc_eh.a libm.so.6 libc.so.6 libc_nonshared.a ${loader_name}
   crtendS.o crtn.o)
 

@@ -1,6 +1,5 @@
 #include "runtime/cli/CommonFlags.h"
 
-#include "runtime/data/Tokenizer.h"
 #include "runtime/program/Abi.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/support/Text.h"
@@ -92,31 +91,6 @@ std::string toFlagName(std::string_view identifier) {
 
 std::string getOptionKey(std::string_view option) {
   return std::string(abi::variable::kOptionPrefix).append(option);
-}
-
-std::string describeDataFiles(const program::Program &program) {
-  if (!program.has_rows())
-    return "text files, .bin files of uint16 tokens, or llm.c shards.";
-  std::vector<std::string> fields;
-  for (const program::Rows::Field &field : program.rows().fields())
-    fields.push_back(fmt::format("{} ({}{})", field.name(), field.is_text() ? "text" : "ids",
-                                 field.is_optional() ? ", optional" : ""));
-  return fmt::format("files of JSON lines, or folders of them. A record has {}.",
-                     formatList(fields, fields.size()));
-}
-
-Flag getTokenizerFlag(const program::Program &program) {
-  Flag flag{.name = "tokenizer",
-            .kind = Text,
-            .help = "Turns text into ids. `bytes` has 256, and byte 0 separates documents.",
-            .memory = Flag::Memory::Fixed,
-            .placeholder = std::string(kByteTokenizer)};
-  auto takesBytes = [](const program::Rows::Field &field) {
-    return field.is_text() && field.limit() == kByteIds;
-  };
-  if (program.vocab_size() == kByteIds || std::ranges::any_of(program.rows().fields(), takesBytes))
-    flag.defaultValue = kByteTokenizer;
-  return flag;
 }
 
 Flag getWeightsFlag() {

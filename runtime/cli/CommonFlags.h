@@ -11,9 +11,6 @@ std::string toFlagName(std::string_view identifier);
 /// The key of the flag that sets the model's option "weight_decay".
 std::string getOptionKey(std::string_view option);
 
-/// The kinds of file that --data takes, for its help.
-std::string describeDataFiles(const program::Program &program);
-Flag getTokenizerFlag(const program::Program &program);
 /// For commands that only read weights.
 Flag getWeightsFlag();
 Flag getJsonFlag();

@@ -1,6 +1,7 @@
 #include "runtime/cli/Data.h"
 
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/Tokenizer.h"
 #include "runtime/data/Rows.h"
 #include "runtime/data/Windows.h"
 #include "runtime/program/program.pb.h"
@@ -9,12 +10,6 @@
 #include <cmath>
 
 namespace eve::runtime {
-
-std::unique_ptr<Tokenizer> openTokenizer(const Invocation &call) {
-  if (!call.arguments.has("tokenizer"))
-    return nullptr;
-  return openTokenizer(call.arguments.getText("tokenizer"), call.program.vocab_size());
-}
 
 RowFormat getRowFormat(const Invocation &call) {
   std::map<std::string, double> options;
@@ -60,7 +55,7 @@ DataRank getDataRank(const Invocation &call) {
 std::unique_ptr<BatchSource> openTraining(const Invocation &call, const Dataset &data) {
   bool isRandom = call.arguments.getText("data-order") == "random";
   return data.open({call.program.batch_size(), call.program.block_size(),
-                    isRandom ? WindowOrder::Random : WindowOrder::Sequential,
+                    isRandom ? RowOrder::Random : RowOrder::Sequential,
                     call.arguments.getInteger(getOptionKey("seed")), getDataRank(call)});
 }
 
@@ -69,7 +64,7 @@ std::unique_ptr<BatchSource> openValidation(const Invocation &call, Dataset &dat
   if (int64_t most = call.arguments.getInteger("val-tokens"); most > 0)
     data.keepFirst(most, length);
   return data.open(
-      {call.program.batch_size(), length, WindowOrder::OnePass, /*seed=*/0, getDataRank(call)});
+      {call.program.batch_size(), length, RowOrder::OnePass, /*seed=*/0, getDataRank(call)});
 }
 
 int64_t countRowsInStep(const Invocation &call) {

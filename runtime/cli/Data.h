@@ -1,4 +1,4 @@
-// From flags to a tokenizer and data.
+// From flags to data.
 #pragma once
 
 #include "runtime/cli/Command.h"
@@ -7,8 +7,6 @@
 
 namespace eve::runtime {
 
-/// Null if there is none.
-std::unique_ptr<Tokenizer> openTokenizer(const Invocation &call);
 /// The model must have `rows`.
 RowFormat getRowFormat(const Invocation &call);
 

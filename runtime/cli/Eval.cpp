@@ -1,7 +1,9 @@
 // The `eval` command.
 #include "runtime/cli/CommonFlags.h"
 #include "runtime/cli/Data.h"
+#include "runtime/cli/DataFlags.h"
 #include "runtime/cli/Setup.h"
+#include "runtime/cli/Tokenizer.h"
 #include "runtime/report/Profile.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"

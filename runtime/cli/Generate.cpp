@@ -2,6 +2,7 @@
 #include "runtime/cli/CommonFlags.h"
 #include "runtime/cli/Prompt.h"
 #include "runtime/cli/Setup.h"
+#include "runtime/cli/Tokenizer.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/report/Profile.h"
 #include "runtime/support/Error.h"

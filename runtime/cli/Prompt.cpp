@@ -1,6 +1,7 @@
 #include "runtime/cli/Prompt.h"
 
 #include "runtime/cli/Data.h"
+#include "runtime/cli/Tokenizer.h"
 #include "runtime/data/RowPrompt.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/support/Error.h"
@@ -29,7 +30,7 @@ std::vector<int32_t> parseIds(std::string list, int64_t vocabSize) {
 }
 
 std::unique_ptr<Tokenizer> requireTokenizer(const Invocation &call) {
-  std::unique_ptr<Tokenizer> tokenizer = openTokenizer(call);
+  std::shared_ptr<const Tokenizer> tokenizer = openTokenizer(call);
   if (!tokenizer)
     failUsage("text needs a tokenizer, and these weights name none. Pass --tokenizer bytes, or "
               "give the prompt as --prompt-ids");

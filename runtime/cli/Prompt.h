@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/cli/Command.h"
-#include "runtime/data/Tokenizer.h"
+#include "runtime/tokenizer/Tokenizer.h"
 #include "runtime/train/Sampler.h"
 
 namespace eve::runtime {

@@ -1,9 +1,10 @@
 // The `train` command. It makes every check that it can before it changes the run's folder.
 #include "runtime/cli/CommonFlags.h"
-#include "runtime/cli/Data.h"
 #include "runtime/cli/Setup.h"
+#include "runtime/cli/TrainData.h"
 #include "runtime/cli/TrainFlags.h"
 #include "runtime/cli/TrainStart.h"
+#include "runtime/cli/Watching.h"
 #include "runtime/cli/Weights.h"
 #include "runtime/exchange/Companions.h"
 #include "runtime/program/program.pb.h"
@@ -30,40 +31,6 @@ TrainingPlan makePlan(const Arguments &arguments) {
   if (arguments.has("stop-at-step"))
     plan.stopStep = std::min(plan.stopStep, arguments.getInteger("stop-at-step"));
   return plan;
-}
-
-struct TrainingData {
-  std::unique_ptr<BatchSource> training;
-  /// May be null.
-  std::unique_ptr<BatchSource> validation;
-  /// What `training` reads.
-  std::unique_ptr<Dataset> dataset;
-  std::vector<std::string> losses;
-};
-
-TrainingData openData(Invocation &call) {
-  const Arguments &arguments = call.arguments;
-  double split = arguments.getNumber("val-split");
-  if (split > 0 && arguments.wasGiven("val-split") && arguments.wasGiven("val-data"))
-    failUsage("--val-data and --val-split both say what to validate on. Pass one of them");
-
-  TrainingData data{.dataset = openDataset(call, "data")};
-  data.losses = data.dataset->describeLosses();
-  std::unique_ptr<Dataset> held;
-  if (split > 0)
-    held = data.dataset->splitOff(split);
-  if (arguments.has("val-data")) {
-    held = openDataset(call, "val-data");
-    agreeOnData(call, "val-data", *held); // Finds bad ids now, rather than hours in.
-    std::ranges::move(held->describeLosses(), std::back_inserter(data.losses));
-  }
-  data.training = openTraining(call, *data.dataset);
-  if (held)
-    data.validation = openValidation(call, *held);
-  for (const char *flag : {"val-every", "val-tokens", "val-at-start"})
-    if (!held && arguments.wasGiven(flag) && arguments.getNumber(flag) != 0)
-      call.console.warn(fmt::format("--{} does nothing without --val-data or --val-split", flag));
-  return data;
 }
 
 Settings makeSettings(Invocation &call, Dataset &data) {
@@ -128,56 +95,6 @@ Path loadVariables(Invocation &call, const ResumePoint &start, int64_t seed, Dev
   return weights;
 }
 
-/// Such as "4 ranks (dp=2, tp=2, ZeRO 1), each with 8 threads".
-std::string describeJob(const Invocation &call, const Device &device) {
-  const Place &place = call.team.getPlace();
-  if (call.team.getSize() == 1)
-    return device.describe();
-  std::vector<std::string> traits;
-  for (Group axis : {kDp, kEp, kTp})
-    if (place.getSize(axis) > 1)
-      traits.push_back(fmt::format("{}={}", describeGroup(axis), place.getSize(axis)));
-  if (int stage = call.program.mesh().zero(); stage > 0)
-    traits.push_back(fmt::format("ZeRO {}", stage));
-  return fmt::format("{} ranks ({}){}, each with {}", call.team.getSize(), fmt::join(traits, ", "),
-                     call.transport ? " over " + call.transport->describe() : "",
-                     device.describe());
-}
-
-void announce(const Invocation &call, const TrainingPlan &plan, const TrainingData &data,
-              const Device &device) {
-  const program::Program &program = call.program;
-  auto [all, trained] = countParameters(program);
-  call.console.printLine(
-      fmt::format("{}: {}{}, on {}", program.name(), formatCount(all, "parameter"),
-                  trained == all ? "" : fmt::format(" ({} trained)", formatCount(trained)),
-                  describeJob(call, device)));
-  for (const std::string &line : data.losses)
-    call.console.printLine(line);
-  call.console.printLine(
-      data.dataset->describeRun(plan.maxSteps, countRowsInStep(call), program.block_size()));
-}
-
-void warnOfLongWarmup(const Invocation &call, const TrainingPlan &plan) {
-  std::string key = getOptionKey("warmup_steps");
-  int64_t warmup = call.arguments.accepts(key) ? call.arguments.getInteger(key) : 0;
-  if (warmup > plan.maxSteps)
-    call.console.warn(fmt::format("the run ends at step {}, before its warm-up of {} does, so the "
-                                  "rate never reaches --lr. Lower --warmup-steps",
-                                  plan.maxSteps, formatCount(warmup, "step")));
-}
-
-void warnOfAssignedBuffers(const Invocation &call) {
-  std::vector<std::string> names;
-  for (const program::Variable &variable : call.program.variables())
-    if (variable.follows_data())
-      names.push_back(variable.tensors().empty() ? variable.name() : variable.tensors(0).names(0));
-  if (!names.empty() && call.team.getPlace().getSize(kDataRanks) > 1)
-    call.console.warn(fmt::format("the model assigns to {}, which will follow only the last data "
-                                  "rank's batches. So this run differs from one on a single rank",
-                                  formatList(names, 2)));
-}
-
 int runTrain(Invocation &call) {
   Team &team = call.team;
   RunFolder folder(team.tell([&] { return chooseFolder(call.arguments).string(); }));
@@ -236,10 +153,7 @@ int runTrain(Invocation &call) {
     folder.begin(record, call.console);
     keepCompanions(findCompanions(weights), folder.getPath());
   });
-  announce(call, plan, data, *device);
-  if (record.progress.step == 0)
-    warnOfLongWarmup(call, plan);
-  warnOfAssignedBuffers(call);
+  announce(call, plan, data, *device, record.progress.step);
   bool isFinished = Trainer(call.program, *device, *data.training, data.validation.get(), folder,
                             call.console, team, plan, record)
                         .train();

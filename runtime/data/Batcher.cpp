@@ -9,7 +9,7 @@ namespace eve::runtime {
 bool Batcher::next(Batch &batch) {
   int64_t first = rowsTaken + options.rank.index * options.rows;
   int64_t rows = options.rows;
-  if (options.order == WindowOrder::OnePass) {
+  if (options.order == RowOrder::OnePass) {
     if (rowsTaken >= rowsInPass)
       return false;
     rows = std::clamp<int64_t>(rowsInPass - first, 0, rows);

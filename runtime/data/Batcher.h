@@ -7,7 +7,7 @@
 
 namespace eve::runtime {
 
-enum class WindowOrder : uint8_t {
+enum class RowOrder : uint8_t {
   /// Without end.
   Random,
   /// One after another, starting again at the end.
@@ -16,10 +16,10 @@ enum class WindowOrder : uint8_t {
   OnePass,
 };
 
-struct WindowOptions {
+struct BatchOptions {
   int64_t rows = 1;
   int64_t length = 1;
-  WindowOrder order = WindowOrder::Sequential;
+  RowOrder order = RowOrder::Sequential;
   int64_t seed = 0;
   DataRank rank;
 };
@@ -43,13 +43,13 @@ protected:
   };
 
   /// `name` is for messages.
-  Batcher(const WindowOptions &options, int64_t rowsInPass, std::string name)
+  Batcher(const BatchOptions &options, int64_t rowsInPass, std::string name)
       : options(options), rowsInPass(rowsInPass), name(std::move(name)) {}
 
   /// Returns the number of positions that are not padding.
   virtual int32_t fill(const Row &row) = 0;
 
-  const WindowOptions options;
+  const BatchOptions options;
   const int64_t rowsInPass;
 
 private:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/data/TokenFile.h"
-#include "runtime/data/Tokenizer.h"
+#include "runtime/tokenizer/Tokenizer.h"
 
 #include <optional>
 #include <vector>

@@ -32,7 +32,7 @@ public:
   /// Keeps only the first rows of `length`, which have about so many `targets`.
   virtual void keepFirst(int64_t targets, int64_t length) = 0;
   /// Refuses data that has nothing to score.
-  virtual std::unique_ptr<BatchSource> open(const WindowOptions &options) const = 0;
+  virtual std::unique_ptr<BatchSource> open(const BatchOptions &options) const = 0;
 };
 
 /// What `describeRun` says of data that has `size` of some `unit`, such as "token".

@@ -1,8 +1,8 @@
 // Carries out a model's `rows` block on one record.
 #pragma once
 
-#include "runtime/data/Tokenizer.h"
 #include "runtime/program/program.pb.h"
+#include "runtime/tokenizer/Tokenizer.h"
 
 #include <functional>
 #include <map>

@@ -104,7 +104,7 @@ struct RowRange {
 
 class RowSource final : public Batcher {
 public:
-  RowSource(const RowRange &range, const WindowOptions &options)
+  RowSource(const RowRange &range, const BatchOptions &options)
       : Batcher(options, range.size, range.name), range(range) {}
 
   bool next(Batch &batch) override {
@@ -116,7 +116,7 @@ private:
   int32_t fill(const Row &row) override {
     int64_t place = row.number % rowsInPass, epoch = row.number / rowsInPass;
     RowFormat::Draw draw;
-    if (options.order == WindowOrder::Random) {
+    if (options.order == RowOrder::Random) {
       place = permute(place, rowsInPass, drawBits(options.seed, RandomUse::Shuffling, epoch));
       draw = [&](int64_t chance) {
         uint64_t key = drawBits(options.seed, RandomUse::Chances, row.firstNumber);
@@ -157,7 +157,7 @@ public:
     range.size = std::min(range.size, findRowsWith(targets, length));
   }
 
-  std::unique_ptr<BatchSource> open(const WindowOptions &options) const override {
+  std::unique_ptr<BatchSource> open(const BatchOptions &options) const override {
     if (range.size == 0)
       fail("{} has no rows. Use more data, or another share", range.name);
     if (findRowsWith(1, options.length) > range.size)

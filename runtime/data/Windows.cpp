@@ -11,7 +11,7 @@ int64_t countWindows(const CorpusRange &range, int64_t length) { return (range.s
 
 class WindowSource final : public Batcher {
 public:
-  WindowSource(CorpusRange tokens, const WindowOptions &options)
+  WindowSource(CorpusRange tokens, const BatchOptions &options)
       : Batcher(options, countWindows(tokens, options.length), tokens.name),
         range(std::move(tokens)), window(options.length + 1) {}
 
@@ -25,7 +25,7 @@ private:
   }
 
   int64_t locate(int64_t row) const {
-    if (options.order != WindowOrder::Random)
+    if (options.order != RowOrder::Random)
       return row % rowsInPass * options.length;
     uint64_t offsets = range.size - options.length;
     return static_cast<int64_t>(drawBits(options.seed, RandomUse::Windows, row) % offsets);
@@ -52,7 +52,7 @@ public:
   void keepFirst(int64_t targets, int64_t length) override {
     range.size = std::min(range.size, std::max(targets, length) + 1);
   }
-  std::unique_ptr<BatchSource> open(const WindowOptions &options) const override {
+  std::unique_ptr<BatchSource> open(const BatchOptions &options) const override {
     return createWindowSource(range, options);
   }
 
@@ -72,7 +72,7 @@ std::unique_ptr<Dataset> createTokenStream(CorpusRange range) {
   return std::make_unique<TokenStream>(std::move(range));
 }
 
-std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const WindowOptions &options) {
+std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const BatchOptions &options) {
   if (range.size <= options.length)
     fail("{} has {}, but one row needs {} (the block size, and one more target). Use more data, or "
          "compile the model with a smaller block size",

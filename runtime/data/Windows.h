@@ -20,7 +20,7 @@ struct CorpusRange {
 };
 
 /// The random order takes rows at uniform offsets. Refuses a range that is too short for one row.
-std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const WindowOptions &options);
+std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const BatchOptions &options);
 std::unique_ptr<Dataset> createTokenStream(CorpusRange range);
 
 } // namespace eve::runtime

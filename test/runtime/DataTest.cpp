@@ -31,7 +31,7 @@ protected:
   }
 
   /// Of the tokens 0, 1, 2, ...
-  std::unique_ptr<BatchSource> count(int tokens, const WindowOptions &options) {
+  std::unique_ptr<BatchSource> count(int tokens, const BatchOptions &options) {
     std::vector<uint16_t> ids(tokens);
     std::iota(ids.begin(), ids.end(), 0);
     writeTokens("count.bin", ids);
@@ -52,7 +52,7 @@ std::string makeShard(int32_t magic, int32_t version, int32_t tokens) {
 }
 
 TEST_F(Data, SequentialRowsWrapAroundTheWholeWindows) {
-  auto source = count(12, {2, 3, WindowOrder::Sequential}); // Three rows, and two tokens over.
+  auto source = count(12, {2, 3, RowOrder::Sequential}); // Three rows, and two tokens over.
   Batch first = take(*source);
   EXPECT_THAT(first.tokens, ElementsAre(0, 1, 2, 3, 4, 5));
   EXPECT_THAT(first.targets, ElementsAre(1, 2, 3, 4, 5, 6));
@@ -60,7 +60,7 @@ TEST_F(Data, SequentialRowsWrapAroundTheWholeWindows) {
 }
 
 TEST_F(Data, OnePassScoresEachWindowOnce) {
-  auto source = count(7, {2, 2, WindowOrder::OnePass});
+  auto source = count(7, {2, 2, RowOrder::OnePass});
   EXPECT_EQ(take(*source).countScored(), 4);
   Batch last = take(*source);
   EXPECT_THAT(last.targets, ElementsAre(5, 6, 0, 0));
@@ -69,27 +69,27 @@ TEST_F(Data, OnePassScoresEachWindowOnce) {
 }
 
 TEST_F(Data, RandomOffsetsAreUniformOverEveryWindow) {
-  Batch batch = take(*count(6, {5000, 1, WindowOrder::Random}));
+  Batch batch = take(*count(6, {5000, 1, RowOrder::Random}));
   for (int offset = 0; offset < 5; ++offset) // Five standard deviations.
     EXPECT_NEAR(std::ranges::count(batch.tokens, offset), 1000, 142);
 }
 
 TEST_F(Data, RandomRowsDependOnlyOnSeedAndPosition) {
-  auto source = count(999, {4, 2, WindowOrder::Random, 7});
+  auto source = count(999, {4, 2, RowOrder::Random, 7});
   Batch first = take(*source);
   std::string position = source->getPosition();
   Batch second = take(*source);
-  auto resumed = count(999, {4, 2, WindowOrder::Random, 7});
+  auto resumed = count(999, {4, 2, RowOrder::Random, 7});
   resumed->seek(position);
   EXPECT_EQ(take(*resumed).tokens, second.tokens);
   EXPECT_NE(first.tokens, second.tokens);
-  EXPECT_NE(take(*count(999, {4, 2, WindowOrder::Random, 8})).tokens, first.tokens);
+  EXPECT_NE(take(*count(999, {4, 2, RowOrder::Random, 8})).tokens, first.tokens);
 }
 
 TEST_F(Data, RanksTakeTurnsAtTheBatchesOfOneProcess) {
-  auto alone = count(999, {3, 2, WindowOrder::Random});
-  std::array ranks{count(999, {3, 2, WindowOrder::Random, 0, {0, 2}}),
-                   count(999, {3, 2, WindowOrder::Random, 0, {1, 2}})};
+  auto alone = count(999, {3, 2, RowOrder::Random});
+  std::array ranks{count(999, {3, 2, RowOrder::Random, 0, {0, 2}}),
+                   count(999, {3, 2, RowOrder::Random, 0, {1, 2}})};
   for (int batch = 0; batch < 6; ++batch)
     EXPECT_EQ(take(*ranks[batch % 2]).tokens, take(*alone).tokens);
   EXPECT_EQ(ranks[1]->getPosition(), alone->getPosition());
@@ -100,7 +100,7 @@ TEST_F(Data, ASplitSharesNoToken) {
   CorpusRange head = open({"count.bin"});
   CorpusRange tail = head.splitOff(0.1);
   EXPECT_EQ(take(*createWindowSource(tail, {})).tokens[0], 90);
-  Batch rows = take(*createWindowSource(head, {2000, 1, WindowOrder::Random}));
+  Batch rows = take(*createWindowSource(head, {2000, 1, RowOrder::Random}));
   EXPECT_EQ(std::ranges::max(rows.targets), 89);
 }
 
@@ -108,7 +108,7 @@ TEST_F(Data, ARowNeedsOneTokenMoreThanItsLength) {
   EXPECT_THAT(getError([&] { count(0, {1, 4}); }), HasSubstr("count.bin is empty"));
   EXPECT_THAT(getError([&] { count(4, {1, 4}); }),
               HasSubstr("count.bin has 4 tokens, but one row needs 5"));
-  for (WindowOrder order : {WindowOrder::Sequential, WindowOrder::Random})
+  for (RowOrder order : {RowOrder::Sequential, RowOrder::Random})
     EXPECT_THAT(take(*count(5, {2, 4, order})).targets, ElementsAre(1, 2, 3, 4, 1, 2, 3, 4));
 }
 

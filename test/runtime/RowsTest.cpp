@@ -71,7 +71,7 @@ protected:
   }
 
   static std::vector<int> listAnswers(const Dataset &data) {
-    return takeAnswers(*data.open({2, kLength, WindowOrder::OnePass}), INT32_MAX);
+    return takeAnswers(*data.open({2, kLength, RowOrder::OnePass}), INT32_MAX);
   }
 
   Rows rows;
@@ -92,7 +92,7 @@ TEST_F(Records, AreLaidOutPaddedAndCut) {
 
 TEST_F(Records, EachEpochHasEveryRowInANewOrder) {
   for (int count : {1, 2, 17, 50}) {
-    auto source = openNumbered(count)->open({1, kLength, WindowOrder::Random, 3});
+    auto source = openNumbered(count)->open({1, kLength, RowOrder::Random, 3});
     std::vector<int> first = takeAnswers(*source, count), second = takeAnswers(*source, count);
     EXPECT_EQ(std::set(first.begin(), first.end()).size(), count);
     EXPECT_THAT(second, testing::UnorderedElementsAreArray(first));
@@ -102,7 +102,7 @@ TEST_F(Records, EachEpochHasEveryRowInANewOrder) {
 
 TEST_F(Records, OneDrawServesAMicroBatchAndOnlyInRandomOrder) {
   auto data = openNumbered(7);
-  auto countHinted = [&](WindowOrder order) {
+  auto countHinted = [&](RowOrder order) {
     auto source = data->open({3, kLength, order});
     int hinted = 0;
     Batch batch;
@@ -112,13 +112,13 @@ TEST_F(Records, OneDrawServesAMicroBatchAndOnlyInRandomOrder) {
     }
     return hinted;
   };
-  EXPECT_NEAR(countHinted(WindowOrder::Random), 100, 30);
-  EXPECT_EQ(countHinted(WindowOrder::Sequential), 400);
+  EXPECT_NEAR(countHinted(RowOrder::Random), 100, 30);
+  EXPECT_EQ(countHinted(RowOrder::Sequential), 400);
 }
 
 TEST_F(Records, RanksAndResumesSeeTheBatchesOfOneRank) {
   auto data = openNumbered(7);
-  WindowOptions options{2, kLength, WindowOrder::Random, 5};
+  BatchOptions options{2, kLength, RowOrder::Random, 5};
   auto alone = data->open(options);
   std::string position = alone->getPosition();
   for (int round = 0; round < 8; ++round) {

@@ -1,4 +1,4 @@
-#include "runtime/data/Tokenizer.h"
+#include "runtime/tokenizer/Tokenizer.h"
 
 #include "runtime/support/Error.h"
 
@@ -10,17 +10,25 @@ public:
   int32_t getSize() const override { return kByteIds; }
   int32_t getSeparator() const override { return 0; }
 
-  std::vector<int32_t> encode(std::string_view text) const override {
-    std::vector<int32_t> ids;
+  size_t findCut(std::string_view text) const override { return text.size(); }
+  std::string getFingerprint() const override { return std::string(kByteTokenizer); }
+
+  void append(std::string_view text, bool startsDocument,
+              std::vector<int32_t> &ids) const override {
     for (unsigned char byte : text)
       ids.push_back(byte);
-    return ids;
   }
 
   std::string decode(int32_t id) const override { return {static_cast<char>(id)}; }
 };
 
 } // namespace
+
+std::vector<int32_t> Tokenizer::encode(std::string_view text) const {
+  std::vector<int32_t> ids;
+  append(text, /*startsDocument=*/true, ids);
+  return ids;
+}
 
 std::unique_ptr<Tokenizer> openTokenizer(std::string_view name, int64_t vocabSize) {
   if (name != kByteTokenizer)

@@ -1,0 +1,23 @@
+target_sources(EveRuntime PRIVATE
+  Arguments.cpp
+  Command.cpp
+  CommonFlags.cpp
+  Data.cpp
+  DataFlags.cpp
+  Eval.cpp
+  Export.cpp
+  Flag.cpp
+  Generate.cpp
+  Info.cpp
+  Job.cpp
+  Prompt.cpp
+  SelfTest.cpp
+  Setup.cpp
+  Tokenizer.cpp
+  Train.cpp
+  TrainData.cpp
+  TrainFlags.cpp
+  TrainStart.cpp
+  Watching.cpp
+  Weights.cpp
+)

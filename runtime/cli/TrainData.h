@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runtime/cli/Data.h"
+
+namespace eve::runtime {
+
+struct TrainingData {
+  std::unique_ptr<BatchSource> training;
+  /// May be null.
+  std::unique_ptr<BatchSource> validation;
+  /// What `training` reads.
+  std::unique_ptr<Dataset> dataset;
+  std::vector<std::string> losses;
+};
+
+/// For training and validation.
+TrainingData openData(Invocation &call);
+
+} // namespace eve::runtime

@@ -1,0 +1,20 @@
+target_sources(EveRuntime PRIVATE
+  Blas.cpp
+  Card.cpp
+  CardCourier.cpp
+  CardEntry.cpp
+  CardKernels.cpp
+  CardRanks.cpp
+  Communicators.cpp
+  CudaDevice.cpp
+  CudaMemory.cpp
+  Driver.cpp
+  Gemm.cpp
+  Module.cpp
+  Nccl.cpp
+  NcclTransport.cpp
+  Replay.cpp
+  StagedTransport.cpp
+  Staging.cpp
+  StallWatch.cpp
+)

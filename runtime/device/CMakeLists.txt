@@ -1,0 +1,11 @@
+target_sources(EveRuntime PRIVATE
+  Collectives.cpp
+  Courier.cpp
+  CpuDevice.cpp
+  CpuFeatures.cpp
+  CpuMemory.cpp
+  Host.cpp
+  Mapping.cpp
+  Region.cpp
+  ThreadPool.cpp
+)

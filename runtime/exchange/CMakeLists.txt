@@ -1,0 +1,9 @@
+target_sources(EveRuntime PRIVATE
+  Adapter.cpp
+  Companions.cpp
+  ConfigFile.cpp
+  Exchange.cpp
+  ExportFolder.cpp
+  Import.cpp
+  Sources.cpp
+)

@@ -1,0 +1,5 @@
+target_sources(EveRuntime PRIVATE
+  MetricsLog.cpp
+  Profile.cpp
+  ProgressView.cpp
+)

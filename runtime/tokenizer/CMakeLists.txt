@@ -1,0 +1,3 @@
+target_sources(EveRuntime PRIVATE
+  Tokenizer.cpp
+)
