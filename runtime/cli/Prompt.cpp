@@ -29,7 +29,7 @@ std::vector<int32_t> parseIds(std::string list, int64_t vocabSize) {
   return ids;
 }
 
-std::unique_ptr<Tokenizer> requireTokenizer(const Invocation &call) {
+std::shared_ptr<const Tokenizer> requireTokenizer(const Invocation &call) {
   std::shared_ptr<const Tokenizer> tokenizer = openTokenizer(call);
   if (!tokenizer)
     failUsage("text needs a tokenizer, and these weights name none. Pass --tokenizer bytes, or "
@@ -43,7 +43,7 @@ Prompt readPlainPrompt(const Invocation &call) {
     std::vector<int32_t> ids = parseIds(call.arguments.getText("prompt-ids"), size);
     return {ids, ids, {size}};
   }
-  std::unique_ptr<Tokenizer> tokenizer = requireTokenizer(call);
+  std::shared_ptr<const Tokenizer> tokenizer = requireTokenizer(call);
   std::string text = call.arguments.getText("prompt");
   std::vector<int32_t> ids = tokenizer->encode(text);
   return {text.empty() ? tokenizer->encode("\n") : ids,

@@ -14,7 +14,7 @@ struct Prompt {
   std::vector<int32_t> shown;
   Vocabulary vocabulary;
   /// Null if ids are printed.
-  std::unique_ptr<Tokenizer> tokenizer;
+  std::shared_ptr<const Tokenizer> tokenizer;
 };
 
 /// From --prompt, --prompt-ids or --prompt-row.
