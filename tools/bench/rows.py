@@ -81,15 +81,16 @@ def shape(
 
 
 LLAMA = shape(6, 384, 6, (4, 256), ffn_size=1024, vocab_size=50304)
+OLMOE = shape(4, 256, 4, (4, 256), ffn_size=128, vocab_size=8192)
 ROWS = {
     "llama": Row("llama", LLAMA),
     "llama_lora": Row("llama_lora", LLAMA),
     "eve_moe": Row("eve_moe", shape(4, 256, 4, (4, 256), ffn_size=704, vocab_size=50304)),
-    "olmoe_adapter": Row(
-        "olmoe_adapter", shape(4, 256, 4, (4, 256), ffn_size=128, vocab_size=8192)
-    ),
+    "olmoe": Row("olmoe", OLMOE),
+    "olmoe_adapter": Row("olmoe_adapter", OLMOE),
     "palm": Row("palm", shape(8, 512, 8, (1, 1024), vocab_size=256)),
     "rwkv7_tts": Row("rwkv7_tts", shape(4, 256, 4, (2, 512), vocab_size=8192), reads_speech=True),
+    "gpt2": Row("gpt2", shape(6, 384, 6, (4, 256), vocab_size=50257)),
     "bytes": Row("llama", shape(4, 128, 4, (16, 128), ffn_size=384, vocab_size=256)),
 }
 DEFAULT_ROWS = tuple(name for name in ROWS if name != "bytes")
