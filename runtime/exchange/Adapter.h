@@ -3,10 +3,9 @@
 
 #include "runtime/exchange/Import.h"
 #include "runtime/support/File.h"
+#include "runtime/support/ModelFiles.h"
 
 namespace eve::runtime {
-
-inline constexpr std::string_view kAdapterConfigFile = "adapter_config.json";
 
 /// A tensor of the model, under the name that an export gives it.
 struct ExportedTensor {

@@ -3,8 +3,6 @@
 #include "runtime/run/RunFolder.h"
 #include "runtime/weights/WeightsFile.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 namespace eve::runtime {
@@ -13,23 +11,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kKeptFolder = "companions";
-
-/// A model that transformers lacks brings its code, which its config names.
-constexpr const char *kPatterns[] = {"config.json",
-                                     "generation_config.json",
-                                     "*tokenizer*.json",
-                                     "*tokenizer*.py",
-                                     "special_tokens_map.json",
-                                     "added_tokens.json",
-                                     "*vocab*.json",
-                                     "*vocab*.txt",
-                                     "merges.txt",
-                                     "chat_template.*",
-                                     "*.model",
-                                     "*.tiktoken",
-                                     "tokenization_*.py",
-                                     "configuration_*.py",
-                                     "modeling_*.py"};
 
 std::vector<Path> listCompanions(const Path &folder) {
   std::vector<Path> files;
@@ -42,11 +23,6 @@ std::vector<Path> listCompanions(const Path &folder) {
 }
 
 } // namespace
-
-bool isCompanion(const std::string &name) {
-  return std::ranges::any_of(
-      kPatterns, [&](const char *pattern) { return fnmatch(pattern, name.c_str(), 0) == 0; });
-}
 
 std::vector<Path> findCompanions(const Path &weights) {
   bool isFolder = fs::is_directory(weights);

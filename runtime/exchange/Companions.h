@@ -3,12 +3,11 @@
 #pragma once
 
 #include "runtime/support/File.h"
+#include "runtime/support/ModelFiles.h"
 
 #include <vector>
 
 namespace eve::runtime {
-
-bool isCompanion(const std::string &name);
 
 /// Those of `weights`, which `findWeights` gave, or of the model that its run started from.
 std::vector<Path> findCompanions(const Path &weights);

@@ -6,6 +6,7 @@ target_sources(EveRuntime PRIVATE
   Format.cpp
   Interrupt.cpp
   Json.cpp
+  ModelFiles.cpp
   SharedLibrary.cpp
   Sniff.cpp
   Text.cpp
