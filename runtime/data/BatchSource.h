@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,13 @@ public:
   /// False at the end. Training data has none.
   virtual bool next(Batch &batch) = 0;
 
-  /// Where the next batch comes from, for a checkpoint. It is the same on every rank.
+  /// Where the next batch comes from, as far as this rank knows. Only this rank can seek to it.
   virtual std::string getPosition() const = 0;
+  /// Makes those of all ranks into one for a checkpoint, which any number of ranks can seek to.
+  virtual std::string joinPositions(std::span<const std::string> positions) const {
+    return positions.front();
+  }
+  /// An empty `position` is the start.
   virtual void seek(const std::string &position) = 0;
 };
 

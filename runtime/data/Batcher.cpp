@@ -33,6 +33,10 @@ bool Batcher::next(Batch &batch) {
 }
 
 void Batcher::seek(const std::string &position) {
+  if (position.empty()) {
+    rowsTaken = 0;
+    return;
+  }
   const char *end = position.data() + position.size();
   auto [stop, error] = std::from_chars(position.data(), end, rowsTaken);
   if (error != std::errc() || stop != end || rowsTaken < 0)

@@ -3,6 +3,7 @@
 #include "runtime/data/Batcher.h"
 
 #include <cmath>
+#include <map>
 #include <memory>
 
 namespace eve::runtime {
@@ -12,8 +13,13 @@ class Dataset {
 public:
   /// What tells a resumed run that its data has changed.
   struct Identity {
+    using Parts = std::map<std::string, std::string>;
+
+    /// 0 for data that is not counted before it is read.
     int64_t tokens = 0;
     std::string fingerprint;
+    /// Checksums of its files and its tokenizer, by name. They only serve to say what has changed.
+    Parts parts;
   };
 
   virtual ~Dataset() = default;
@@ -34,6 +40,10 @@ public:
   /// Refuses data that has nothing to score.
   virtual std::unique_ptr<BatchSource> open(const BatchOptions &options) const = 0;
 };
+
+/// A line for each kind of difference. A part that has only moved makes none.
+std::vector<std::string> describeChanges(const Dataset::Identity::Parts &before,
+                                         const Dataset::Identity::Parts &now);
 
 /// What `describeRun` says of data that has `size` of some `unit`, such as "token".
 std::string describePasses(int64_t steps, int64_t perStep, int64_t size, std::string_view unit,
