@@ -1,3 +1,4 @@
+// What SIGINT, SIGTERM and SIGHUP do to a run.
 #pragma once
 
 #include <array>
@@ -22,7 +23,17 @@ private:
   std::array<struct sigaction, kSignals.size()> previous{};
 };
 
+/// Until there is something to save, those signals end the process at once. They do so by default,
+/// except in the first process of a container, which this brings into line.
+void endOnInterrupt();
+
 /// The signal that has asked the program to stop, or 0.
 int getInterrupt();
+/// Acts as if a signal that another rank has had had come here too, if a guard lives.
+void shareInterrupt(int signal);
+
+/// Any thread that may wait or work for long calls this at least once a second. After a signal it
+/// throws an `Error` whose status is 128 + the signal, which training answers by saving.
+void checkInterrupt();
 
 } // namespace eve::runtime
