@@ -25,8 +25,7 @@ TrainingPlan makePlan(const Arguments &arguments) {
                     .saveEvery = arguments.getInteger("save-every"),
                     .keep = arguments.getInteger("keep"),
                     .validateEvery = arguments.getInteger("val-every"),
-                    .validateAtStart = arguments.isSet("val-at-start"),
-                    .logEvery = arguments.getInteger("log-every")};
+                    .validateAtStart = arguments.isSet("val-at-start")};
   plan.stopStep = plan.maxSteps;
   if (arguments.has("stop-at-step"))
     plan.stopStep = std::min(plan.stopStep, arguments.getInteger("stop-at-step"));
@@ -34,7 +33,7 @@ TrainingPlan makePlan(const Arguments &arguments) {
 }
 
 Settings makeSettings(Invocation &call, Dataset &data) {
-  auto [tokens, fingerprint] = agreeOnData(call, "data", data);
+  auto [tokens, fingerprint, parts] = agreeOnData(call, "data", data);
   Settings settings{.model = call.program.name(),
                     .flags = call.arguments.getRemembered(),
                     .dataTokens = tokens,
@@ -153,9 +152,9 @@ int runTrain(Invocation &call) {
     folder.begin(record, call.console);
     keepCompanions(findCompanions(weights), folder.getPath());
   });
-  announce(call, plan, data, *device, record.progress.step);
+  Reporter reporter = startReporting(call, plan, data, *device, folder, record);
   bool isFinished = Trainer(call.program, *device, *data.training, data.validation.get(), folder,
-                            call.console, team, plan, record)
+                            reporter, call.console, team, plan, record)
                         .train();
   if (call.arguments.isSet("profile"))
     call.console.write(formatProfile(device->getProfile()));

@@ -55,8 +55,8 @@ FlagGroup getWatchingFlags() {
             .least = 1}}};
 }
 
-void announce(const Invocation &call, const TrainingPlan &plan, const TrainingData &data,
-              const Device &device, int64_t step) {
+Reporter startReporting(Invocation &call, const TrainingPlan &plan, const TrainingData &data,
+                        const Device &device, const RunFolder &folder, const Record &record) {
   const program::Program &program = call.program;
   auto [all, trained] = countParameters(program);
   call.console.printLine(
@@ -67,9 +67,17 @@ void announce(const Invocation &call, const TrainingPlan &plan, const TrainingDa
     call.console.printLine(line);
   call.console.printLine(
       data.dataset->describeRun(plan.maxSteps, countRowsInStep(call), program.block_size()));
-  if (step == 0)
+  if (record.progress.step == 0)
     warnOfLongWarmup(call, plan);
   warnOfAssignedBuffers(call);
+  return {{.folder = folder.getPath(),
+           .metrics = folder.getMetricsPath(),
+           .facts = {.steps = plan.maxSteps},
+           .start = record.progress,
+           .stopStep = plan.stopStep,
+           .logEvery = call.arguments.getInteger("log-every")},
+          call.console,
+          call.team};
 }
 
 } // namespace eve::runtime

@@ -8,8 +8,9 @@ namespace eve::runtime {
 
 FlagGroup getWatchingFlags();
 
-/// Prints the header of a run that goes on after `step`, and warns of what is likely a mistake.
-void announce(const Invocation &call, const TrainingPlan &plan, const TrainingData &data,
-              const Device &device, int64_t step);
+/// Prints the header of a run that goes on from `record`, warns of what is likely a mistake, and
+/// opens the logs. All ranks call it.
+Reporter startReporting(Invocation &call, const TrainingPlan &plan, const TrainingData &data,
+                        const Device &device, const RunFolder &folder, const Record &record);
 
 } // namespace eve::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -29,6 +30,17 @@ struct KernelTime {
   std::string source;
   int64_t launches = 0;
   std::vector<double> phaseSeconds;
+};
+
+/// What a device spends a training step on.
+enum class StepPhase : uint8_t { Forward, Backward, Update, Communication };
+
+/// In seconds.
+struct PhaseTimes {
+  double &operator[](StepPhase phase) { return seconds[static_cast<size_t>(phase)]; }
+  double operator[](StepPhase phase) const { return seconds[static_cast<size_t>(phase)]; }
+
+  std::array<double, 4> seconds{};
 };
 
 /// Holds a program's variables and runs its entries. Calls take effect in the order they are made.
@@ -65,6 +77,11 @@ public:
   /// ranks. At first they are.
   virtual void setLastMicroStep(bool isLast) {}
 
+  /// The time of the micro-steps and updates since the last call. Ask the result only when a later
+  /// read has arrived, so that it never waits. It must not outlive the device.
+  virtual std::function<PhaseTimes()> takeTimes() {
+    return [] { return PhaseTimes{}; };
+  }
   /// Empty unless the device was asked to profile.
   virtual std::vector<KernelTime> getProfile() const { return {}; }
 

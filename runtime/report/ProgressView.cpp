@@ -23,13 +23,6 @@ std::string formatBar(double share, int64_t room) {
 
 } // namespace
 
-std::string explainSkip(const StepResult &skipped) {
-  if (skipped.outcome == StepResult::Outcome::NoTargets)
-    return "no target is scored";
-  return "the gradient is not finite" +
-         (skipped.lossScale ? fmt::format(" at the loss scale {:.0f}", *skipped.lossScale) : "");
-}
-
 void ProgressView::showStep(int64_t step, const StepResult &result) {
   if (result.outcome != StepResult::Outcome::Updated)
     console.warn(fmt::format("step {}: update skipped, because {}", step, explainSkip(result)));
@@ -76,9 +69,10 @@ void ProgressView::showValidation(int64_t step, double loss) {
 void ProgressView::showEnd(const Progress &progress, std::string_view weights) {
   if (int64_t skipped = progress.step - progress.updates; skipped > 0)
     console.warn(fmt::format("{} of {} skipped", skipped, formatCount(progress.step, "update")));
-  console.printLine(fmt::format("Done in {}, after {}. The weights are in {}",
-                                formatDuration(clock.seconds()),
-                                formatCount(progress.tokens, "token"), weights));
+  console.printLine(fmt::format("Done in {}, after {}. {}{}", formatDuration(clock.seconds()),
+                                formatCount(progress.tokens, "token"),
+                                weights.empty() ? "Nothing was saved" : "The weights are in ",
+                                weights));
 }
 
 std::string ProgressView::formatStep(int64_t step) const {

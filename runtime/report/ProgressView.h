@@ -40,7 +40,4 @@ private:
   double seconds = 0;
 };
 
-/// Why a step made no update, as the end of a sentence.
-std::string explainSkip(const StepResult &skipped);
-
 } // namespace eve::runtime

@@ -15,6 +15,13 @@ using namespace abi::variable;
 /// In a step that takes longer, ranks ask one another about signals this often.
 constexpr double kPollSeconds = 2;
 
+std::string explainSkip(const StepResult &skipped) {
+  if (skipped.outcome == StepResult::Outcome::NoTargets)
+    return "no target is scored";
+  return "the gradient is not finite" +
+         (skipped.lossScale ? fmt::format(" at the loss scale {:.0f}", *skipped.lossScale) : "");
+}
+
 void feedBatch(Device &device, const Batch &batch, int64_t scoredInAll) {
   auto weight = static_cast<float>(1 / static_cast<double>(scoredInAll));
   std::vector<float> weights(batch.scored.size());

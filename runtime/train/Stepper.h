@@ -27,6 +27,9 @@ struct StepResult {
   double seconds = 0;
 };
 
+/// Why a step made no update, as the end of a sentence.
+std::string explainSkip(const StepResult &skipped);
+
 /// A step that the device has been given, and may still be working on.
 struct PendingStep {
   /// From 1.

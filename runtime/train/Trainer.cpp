@@ -22,15 +22,13 @@ static std::string suggestCure(const StepResult &skipped, const RunFolder &folde
 }
 
 Trainer::Trainer(const program::Program &program, Device &device, BatchSource &data,
-                 BatchSource *validation, RunFolder &folder, Console &console, Team &team,
-                 const TrainingPlan &plan, Record start)
-    : program(program), device(device), validation(validation), folder(folder), console(console),
-      team(team), plan(plan), record(std::move(start)),
+                 BatchSource *validation, RunFolder &folder, Reporter &reporter, Console &console,
+                 Team &team, const TrainingPlan &plan, Record start)
+    : program(program), device(device), validation(validation), folder(folder), reporter(reporter),
+      console(console), team(team), plan(plan), record(std::move(start)),
       stepper(program, device, data, team, plan.microSteps, plan.seed),
-      view(console, {record.progress.step, plan.stopStep, plan.maxSteps, plan.logEvery}),
       firstStep(record.progress.step + 1) {
   int64_t step = record.progress.step;
-  team.lead([&] { metrics.emplace(folder.getMetricsPath(), step); });
   if (team.decide([&] { return folder.listCheckpoints().contains(step); }))
     savedStep = step;
   if (step > 0)
@@ -54,6 +52,7 @@ bool Trainer::train() {
     return true;
   }
   saveCheckpoint();
+  reporter.end(team.getInterrupt() ? Reporter::Ending::Interrupted : Reporter::Ending::Stopped);
   console.printLine(fmt::format("{} after step {} of {}. Continue with --resume",
                                 team.getInterrupt() ? "Interrupted" : "Stopped", progress.step,
                                 plan.maxSteps));
@@ -87,9 +86,7 @@ void Trainer::finishPendingStep() {
   Progress &progress = record.progress;
   StepResult result = stepper.finish(*pending, progress);
   pending.reset();
-  if (metrics)
-    metrics->addStep(progress, result);
-  view.showStep(progress.step, result);
+  reporter.addStep(progress, result);
   // Each overflow halves the scale, so there are only so many before it reaches 1.
   bool mayRecover = result.lossScale > 1;
   if ((progress.skippedInARow > kMostSkips && !mayRecover) ||
@@ -112,18 +109,16 @@ bool Trainer::isValidationDue(int64_t step) const {
 
 bool Trainer::validateIfDue() {
   int64_t step = record.progress.step;
-  if (!isValidationDue(step) || team.decide([&] { return metrics->hasValidation(step); }))
+  if (!isValidationDue(step) || team.decide([&] { return reporter.hasValidation(step); }))
     return true;
   std::optional<Evaluation> evaluation;
   savingOnError([&] {
     evaluation = evaluate(program, device, *validation, team,
-                          [&](int64_t done) { view.showValidating(done); });
+                          [&](int64_t done) { reporter.showValidating(done); });
   });
   if (!evaluation)
     return false;
-  if (metrics)
-    metrics->addValidation(step, evaluation->loss);
-  view.showValidation(step, evaluation->loss);
+  reporter.addValidation(step, evaluation->loss);
   return true;
 }
 
@@ -131,24 +126,27 @@ void Trainer::saveCheckpoint() {
   int64_t step = record.progress.step;
   if (step == savedStep)
     return;
-  team.lead([&] { metrics->sync(); }); // A checkpoint must never be ahead of the log.
+  Stopwatch stall;
+  team.lead([&] { reporter.sync(); }); // A checkpoint must never be ahead of the log.
   Path saved = withContext(fmt::format("saving step {}", step),
                            [&] { return folder.saveCheckpoint(record, program, device, team); });
   savedStep = step;
   team.lead([&] { folder.prune(plan.keep); });
+  reporter.addSaveStall(stall.seconds());
   console.printLine(fmt::format("Saved {}", saved.string()));
 }
 
 void Trainer::finish() {
-  team.lead([&] { metrics->sync(); });
+  team.lead([&] { reporter.sync(); });
   folder.saveWeights(program, device, team); // First, in case the disk has room for only one.
   if (plan.saveEvery > 0)
     saveCheckpoint();
+  reporter.end(Reporter::Ending::Finished);
   team.lead([&] {
     folder.prune(plan.keep); // An earlier process may have died between saving and pruning.
     folder.markFinished(record);
   });
-  view.showEnd(record.progress, folder.getWeightsPath().string());
+  reporter.showDone(folder.getWeightsPath());
 }
 
 void Trainer::savingOnError(const std::function<void()> &action) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/report/MetricsLog.h"
-#include "runtime/report/ProgressView.h"
+#include "runtime/report/Reporter.h"
 #include "runtime/run/RunFolder.h"
 #include "runtime/train/Stepper.h"
 
@@ -21,7 +20,6 @@ struct TrainingPlan {
   /// 0 for only at the end.
   int64_t validateEvery = 0;
   bool validateAtStart = false;
-  int64_t logEvery = 1;
 };
 
 /// Steps, validates, logs and saves, until the plan is done or a signal comes. Each rank has one,
@@ -33,8 +31,8 @@ public:
 
   /// `device` must hold the variables of `record`'s step. `validation` may be null.
   Trainer(const program::Program &program, Device &device, BatchSource &data,
-          BatchSource *validation, RunFolder &folder, Console &console, Team &team,
-          const TrainingPlan &plan, Record record);
+          BatchSource *validation, RunFolder &folder, Reporter &reporter, Console &console,
+          Team &team, const TrainingPlan &plan, Record record);
 
   /// Returns whether the run is finished.
   bool train();
@@ -57,14 +55,12 @@ private:
   Device &device;
   BatchSource *validation;
   RunFolder &folder;
+  Reporter &reporter;
   Console &console;
   Team &team;
   TrainingPlan plan;
   Record record;
   Stepper stepper;
-  /// The leader's.
-  std::optional<MetricsLog> metrics;
-  ProgressView view;
   int64_t savedStep = 0;
   int64_t firstStep;
   /// While there is one, the device is ahead of `record`, and must not be saved.

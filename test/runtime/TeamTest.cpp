@@ -79,8 +79,10 @@ TEST_F(TwoRanks, AStepTakesOneExchange) {
       counts.push_back(std::exchange(twins.exchanges, 0));
   };
   RunFolder folder(".");
-  Trainer(program, *device, data, nullptr, folder, console, team, {.maxSteps = 4, .stopStep = 4},
-          {})
+  Reporter reporter({.folder = folder.getPath(), .metrics = folder.getMetricsPath()}, console,
+                    team);
+  Trainer(program, *device, data, nullptr, folder, reporter, console, team,
+          {.maxSteps = 4, .stopStep = 4}, {})
       .train();
   EXPECT_THAT(counts, ElementsAre(testing::_, 1, 1, 1));
   EXPECT_THAT(getColumn(".", "tokens"), ElementsAre(16, 32, 48, 64));
