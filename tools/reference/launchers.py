@@ -176,7 +176,7 @@ def check(name: str, train: Words, folder: Path) -> str:
 def main(names: list[str]) -> int:
     if not set(names) <= set(CHECKS):
         print(f"usage: ./dev parity launchers [{'|'.join(CHECKS)}]...", file=sys.stderr)
-        return 2
+        return 0 if {"-h", "--help"} & set(names) else 2
     failed = False
     with tempfile.TemporaryDirectory(prefix="eve-launchers-") as name:
         folder = Path(name)

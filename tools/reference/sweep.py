@@ -1,6 +1,7 @@
-"""Run parity.py on each model, target, precision and mesh, and check import and export."""
+"""Run parity.py on each model, target, precision and mesh, and then the groups of other checks."""
 
 import argparse
+import ast
 import contextlib
 import importlib
 import io
@@ -10,6 +11,7 @@ import shlex
 import sys
 import tempfile
 import traceback
+import unittest
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -22,8 +24,13 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build/bin"
 SHIPPED = [name for name in models.NAMES if (ROOT / "models" / f"{name}.dsl").exists()]
 CHOICES = [*SHIPPED, "meshes"]
-# The module that has each group of other checks.
-GROUPS = {"checkpoints": "checkpoints", "warm-starts": "arms", "muon": "muon"}
+# The module of each group of other checks. Its CHECKS has them by name, as `run_check` calls them,
+# and the first line of its docstring is for --help.
+GROUPS = {
+    "checkpoints": "checkpoints",
+    "muon": "muon",
+    "warm-starts": "arms",
+}
 TARGETS, PRECISIONS = ("cpu", "cuda"), tuple(parity.SCREENS)
 # The simulator is slow, and the limits of bf16 are wide, so the CPU in fp32 gets the most seeds.
 MANY_SEEDS, FEW_SEEDS = range(20), range(5)
@@ -80,19 +87,39 @@ def list_mesh_problems(args: argparse.Namespace) -> list[Problem]:
     ]
 
 
-def run_check(name: str, check: Callable[[Path], Iterator[str]]) -> bool:
-    """A check works in a folder, and yields what it has found to hold."""
+def run_check(name: str, check: Callable[[Path], Iterator[str]]) -> bool | None:
+    """A check works in a folder, and yields what it has found to hold.
+
+    One that lacks an input raises `unittest.SkipTest`, and has no result.
+    """
     with tempfile.TemporaryDirectory(prefix="eve-parity-") as folder:
         try:
             print(f"PASS {name}: {', '.join(check(Path(folder)))}", flush=True)
-        except (AssertionError, OSError, RuntimeError, ValueError):
+        except unittest.SkipTest as reason:
+            print(f"SKIP {name}: {reason}", flush=True)
+            return None
+        except Exception:
             print(f"FAIL {name}:\n{traceback.format_exc()}", flush=True)
             return False
     return True
 
 
+def describe_groups() -> str:
+    lines = ["groups:"]
+    for name, module in {**GROUPS, "launchers": "launchers"}.items():
+        source = (Path(__file__).parent / f"{module}.py").read_text()
+        summary = (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0]
+        lines.append(f"  {name:<14}{summary}")
+    return "\n".join([*lines, "", "launchers takes no other name or flag, only its own checks."])
+
+
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./dev parity", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="./dev parity",
+        description=__doc__,
+        epilog=describe_groups(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     names = [*CHOICES, *GROUPS]
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(names)}")
     parser.add_argument("-k", default="", metavar="TEXT", help="in a group, only checks so named")
@@ -102,6 +129,8 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1, metavar="N")
     parser.add_argument("--keep", metavar="DIR", help="leave each problem's files under DIR")
     args = parser.parse_args()
+    if "launchers" in args.names:
+        parser.error("run launchers alone, as ./dev parity launchers [CHECK...]")
     if unknown := set(args.names) - set(names):
         parser.error(f"there is no model or group {min(unknown)}; choose from {', '.join(names)}")
     chosen = args.names or names
@@ -119,15 +148,16 @@ def main() -> int:
         for (label, _), (passed, report) in zip(problems, results, strict=True):
             print(f"{label}: {report}", flush=True)
             failed += not passed
-    count = len(problems)
+    outcomes = []
     for group in (name for name in chosen if name in GROUPS):
         # Imported on demand, since transformers is slow to load.
         for name, check in importlib.import_module(GROUPS[group]).CHECKS.items():
             if args.k in name:
-                count += 1
-                failed += not run_check(f"{group}/{name}", check)
-    print(f"{count - failed} passed, {failed} failed")
-    return 1 if failed or not count else 0
+                outcomes.append(run_check(f"{group}/{name}", check))
+    passes = len(problems) - failed + outcomes.count(True)
+    failed += outcomes.count(False)
+    print(f"{passes} passed, {failed} failed, {outcomes.count(None)} skipped")
+    return 1 if failed or not passes else 0
 
 
 if __name__ == "__main__":
