@@ -1,0 +1,20 @@
+target_sources(EveRuntime PRIVATE
+  Cache.cpp
+  Card.cpp
+  Curl.cpp
+  Datasets.cpp
+  Download.cpp
+  Environment.cpp
+  Id.cpp
+  Listing.cpp
+  ListingFormat.cpp
+  Models.cpp
+  Patience.cpp
+  Progress.cpp
+  Protocol.cpp
+  RangeReader.cpp
+  RemoteBlob.cpp
+  Splits.cpp
+  Transfer.cpp
+  Verifier.cpp
+)
