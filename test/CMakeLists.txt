@@ -9,6 +9,8 @@ function(eve_add_unit_test name)
   target_compile_options(${name} PRIVATE ${EVE_WARNINGS})
   target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  # A path that is missing may be spelt as an id on the hub.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "HF_HUB_OFFLINE=1;HF_HUB_CACHE=/dev/null")
 endfunction()
 
 # The same, for a test that builds IR.

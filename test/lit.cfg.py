@@ -15,6 +15,8 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(binary / "test")
 config.substitutions.append(("%models", str(source / "models")))
+# A path that is missing may be spelt as an id on the hub.
+config.environment.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=os.devnull)
 config.environment["PATH"] = os.pathsep.join(
     [str(binary / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )

@@ -25,6 +25,8 @@ CHECKPOINTS = INPUTS / "checkpoints"
 FIXTURE_VERSION = 1
 # Only ends a test that hangs.
 TIMEOUT_SECONDS = 600
+# A path that is missing may be spelt as an id. Tests of the hub have mock_hub's variables instead.
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=os.devnull)
 
 
 def run(*command, status=0, **settings):

@@ -19,6 +19,7 @@ RuntimeTest::RuntimeTest() {
   std::string pattern = fs::temp_directory_path() / "eve-test-XXXXXX";
   folder = mkdtemp(pattern.data());
   fs::current_path(folder);
+  setenv("HF_HUB_OFFLINE", "1", /*replace=*/1); // Also when ctest did not start it.
 }
 
 RuntimeTest::~RuntimeTest() {
