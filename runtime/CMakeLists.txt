@@ -13,6 +13,7 @@ add_subdirectory(cluster)
 add_subdirectory(cuda)
 add_subdirectory(data)
 add_subdirectory(device)
+add_subdirectory(documents)
 add_subdirectory(exchange)
 add_subdirectory(hub)
 add_subdirectory(program)
@@ -26,12 +27,15 @@ add_subdirectory(transport)
 add_subdirectory(weights)
 
 eve_embed_gloo(EveRuntime transport/GlooPlugin.cpp)
+eve_embed_parquet(EveRuntime documents/ArrowValues.cpp documents/ParquetPlugin.cpp support/Utf8.cpp)
 target_link_libraries(EveRuntime PUBLIC EveProgram Threads::Threads)
 target_include_directories(EveRuntime SYSTEM PUBLIC
                            $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(EveRuntime PRIVATE nlohmann_json::nlohmann_json ${EVE_RUNTIME_ARCHIVES})
 target_compile_options(EveRuntime PRIVATE ${EVE_WARNINGS} -ffunction-sections -fdata-sections)
 set_source_files_properties(device/ThreadPool.cpp support/Checksum.cpp transport/Rounds.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(documents/JsonRecord.cpp documents/RecordSplitter.cpp support/Utf8.cpp
                             PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(cli/Command.cpp PROPERTIES COMPILE_DEFINITIONS
                             EVE_VERSION="${PROJECT_VERSION}")

@@ -7,8 +7,15 @@
 
 namespace eve::runtime {
 
+/// A model with `rows` has no use for the text and tokens that lie beside its records.
+enum class Wanted : uint8_t { AnyData, Records };
+
 /// The files that a path, a folder or a glob stands for, in the order of their paths. Empty if
 /// `source` is no glob and names nothing here, so that it may be an id on the hub.
-std::vector<SourceFile> findLocalData(const std::string &source, Console &console);
+std::vector<SourceFile> findLocalData(const std::string &source, Console &console,
+                                      Wanted wanted = Wanted::AnyData);
+
+/// False for what comes with data and is none: hidden files, READMEs, checksums, images and so on.
+bool isDataName(const Path &path);
 
 } // namespace eve::runtime

@@ -3,6 +3,7 @@
 #include "runtime/support/File.h"
 
 #include <optional>
+#include <vector>
 
 namespace eve::runtime {
 
@@ -11,6 +12,9 @@ class SharedLibrary {
 public:
   /// A name without a folder is looked for on the loader's path.
   static std::optional<SharedLibrary> open(const Path &path);
+  /// Loads libraries that cmake/PlugIns.cmake has put into the executable, and returns the last.
+  /// Each is its size and then its bytes, and a size of 0 ends them.
+  static SharedLibrary openEmbedded(const char *images, std::string_view name);
   /// Why the last `open` failed.
   static std::string getError();
 
@@ -26,6 +30,13 @@ private:
 
   void *handle;
 };
+
+/// Adds what lies `below` each folder that `variable` lists. A relative folder is passed over: code
+/// must not be loaded from wherever the user happens to be.
+void addFromEnvironment(const char *variable, const Path &below, std::vector<Path> &folders);
+
+/// Where pip may keep packages: under `prefixes`, then in the active environment, then elsewhere.
+std::vector<Path> findPythonPackages(std::vector<Path> prefixes = {});
 
 /// Where the toolkit, conda and pip keep NVIDIA's library `package`, such as "cublas", in that
 /// order.

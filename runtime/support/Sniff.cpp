@@ -14,8 +14,12 @@ FileKind sniff(std::string_view head) {
       {"\x1f\x8b\x08", FileKind::Gzip},
       {"\x28\xb5\x2f\xfd", FileKind::Zstd},
       {"\3757zXZ", FileKind::Xz},
+      {"\x04\x22\x4d\x18", FileKind::Lz4},
       {"PK\x03\x04", FileKind::Zip},
+      {"7z\xbc\xaf\x27\x1c", FileKind::SevenZip},
       {"PAR1\x15", FileKind::Parquet},
+      {"ARROW1\0\0"sv, FileKind::ArrowTable},
+      {"\xff\xff\xff\xff", FileKind::ArrowTable},
       {"\x93NUMPY", FileKind::Numpy},
       {"%PDF-", FileKind::Pdf},
       {"GGUF\x03", FileKind::Gguf},
@@ -29,9 +33,19 @@ FileKind sniff(std::string_view head) {
   for (const auto &[magic, kind] : kMagics)
     if (head.starts_with(magic))
       return kind;
+  int32_t word = 0;
+  head.copy(reinterpret_cast<char *>(&word), sizeof(word));
+  if (word == kShardOfUint16 || word == kShardOfUint32 || word == kShardOfQuestions)
+    return FileKind::TokenShard;
   if (head.starts_with("BZh") && head.find("1AY&SY") == 4)
     return FileKind::Bzip2;
+  if (head.find("\x2a\x4d\x18") == 1 && (head.front() & 0xf0) == 0x50) // A skippable frame.
+    return FileKind::Zstd;
+  if (constexpr size_t kTarMagicAt = 256; head.find("\0ustar"sv, kTarMagicAt) == kTarMagicAt)
+    return FileKind::Tar;
 
+  if (head.starts_with(kByteOrderMark))
+    head.remove_prefix(kByteOrderMark.size());
   head.remove_prefix(std::min(head.find_first_not_of(" \t\r\n"), head.size()));
   std::string opening = toLowerCase(head.substr(0, 16));
   if (opening.starts_with("<!doctype html") || opening.starts_with("<html"))
@@ -49,6 +63,14 @@ std::string_view explainForeign(FileKind kind) {
     return "is compressed. Unpack it with unxz";
   case FileKind::Bzip2:
     return "is compressed. Unpack it with bunzip2";
+  case FileKind::Lz4:
+    return "is compressed. Unpack it with unlz4";
+  case FileKind::SevenZip:
+    return "is a 7z archive. Unpack it, and pass the folder";
+  case FileKind::Tar:
+    return "is a tar archive. Unpack it with tar -xf, and pass the folder";
+  case FileKind::ArrowTable:
+    return "is an Arrow table, as save_to_disk writes. Write it as Parquet, as to_parquet does";
   case FileKind::Zip:
     return "is a zip archive or an office document. Pass the plain text that it holds";
   case FileKind::Parquet:

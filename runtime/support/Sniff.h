@@ -11,8 +11,13 @@ enum class FileKind : uint8_t {
   Zstd,
   Xz,
   Bzip2,
+  Lz4,
   Zip,
+  SevenZip,
+  Tar,
   Parquet,
+  ArrowTable,
+  TokenShard,
   Numpy,
   Pdf,
   Gguf,
@@ -27,6 +32,11 @@ enum class FileKind : uint8_t {
 inline constexpr int64_t kHeadBytes = 4096;
 
 inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+/// The first int32 of llm.c's files, all of which `sniff` calls a TokenShard.
+inline constexpr int32_t kShardOfUint16 = 20240520;
+inline constexpr int32_t kShardOfUint32 = 20240801;
+inline constexpr int32_t kShardOfQuestions = 20240522;
 
 FileKind sniff(std::string_view head);
 

@@ -1,5 +1,8 @@
 #include "runtime/support/Utf8.h"
 
+#include <cstdint>
+#include <cstring>
+
 namespace eve::runtime {
 namespace {
 
@@ -22,7 +25,35 @@ bool continues(std::string_view start, unsigned char byte) {
   return byte >= lowest && byte <= highest;
 }
 
+bool startsWithAsciiWord(std::string_view text) {
+  uint64_t word = 0;
+  if (text.size() < sizeof(word))
+    return false;
+  std::memcpy(&word, text.data(), sizeof(word));
+  return (word & 0x8080808080808080) == 0;
+}
+
+/// Of the character that starts `text`, or 0 if it is cut or invalid.
+size_t measureCharacter(std::string_view text) {
+  size_t length = getLength(text.front());
+  for (size_t i = 1; i < length; ++i)
+    if (i == text.size() || !continues(text.substr(0, i), text[i]))
+      return 0;
+  return length;
+}
+
 } // namespace
+
+size_t countValidUtf8(std::string_view text) {
+  std::string_view rest = text;
+  while (!rest.empty()) {
+    size_t length = startsWithAsciiWord(rest) ? sizeof(uint64_t) : measureCharacter(rest);
+    if (length == 0)
+      break;
+    rest.remove_prefix(length);
+  }
+  return text.size() - rest.size();
+}
 
 std::string Utf8Repairer::add(std::string_view bytes) {
   std::string text;

@@ -5,6 +5,9 @@
 
 namespace eve::runtime {
 
+/// How many bytes at the start of `text` are whole, valid characters.
+size_t countValidUtf8(std::string_view text);
+
 /// Turns a stream of bytes into valid UTF-8, with U+FFFD for each sequence that is not.
 class Utf8Repairer {
 public:

@@ -4,16 +4,11 @@
 #include "runtime/device/Mapping.h"
 #include "runtime/support/SharedLibrary.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 #include <thread>
 
-/// The plug-in and what it needs, in the order of loading. Each is its size and then its bytes, and
-/// a size of 0 ends them. cmake/EmbedGloo.cmake defines it.
+/// The plug-in and what it needs. cmake/PlugIns.cmake defines it.
 extern "C" const char eve_gloo_libraries[];
 
 namespace eve::runtime {
@@ -27,29 +22,10 @@ constexpr int64_t kLeastCellBytes = 64 << 10;
 /// A broken connection most often means a dead rank. The cluster needs less than this to name it.
 constexpr std::chrono::seconds kNamingTime{3};
 
-/// The descriptor stays open, since the loader knows a library by its path.
-SharedLibrary loadFromMemory(const char *image, int64_t bytes) {
-  int file = memfd_create("eve-gloo", MFD_CLOEXEC);
-  if (file < 0 || write(file, image, bytes) != bytes)
-    fail("cannot unpack Gloo: {}", std::strerror(errno));
-  std::optional<SharedLibrary> library = SharedLibrary::open(fmt::format("/proc/self/fd/{}", file));
-  if (!library)
-    fail("cannot load Gloo: {}. It needs /proc, and the libstdc++ of GCC 12 or later",
-         SharedLibrary::getError());
-  return *library;
-}
-
 const Api &loadPlugin() {
   static const Api *api = [] {
     std::signal(SIGPIPE, SIG_IGN); // Gloo writes to sockets that a dead rank has closed.
-    std::optional<SharedLibrary> last;
-    int64_t bytes = 0;
-    for (const char *next = eve_gloo_libraries;; next += sizeof(bytes) + bytes) {
-      std::memcpy(&bytes, next, sizeof(bytes));
-      if (bytes == 0)
-        return last->find<const Api *()>(kSymbol)();
-      last = loadFromMemory(next + sizeof(bytes), bytes);
-    }
+    return SharedLibrary::openEmbedded(eve_gloo_libraries, "Gloo").find<const Api *()>(kSymbol)();
   }();
   return *api;
 }

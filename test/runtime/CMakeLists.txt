@@ -25,4 +25,5 @@ target_link_options(RuntimeTests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap
 
 add_subdirectory(cluster)
 add_subdirectory(cuda)
+add_subdirectory(documents)
 add_subdirectory(hub)

@@ -43,10 +43,20 @@ need_venv() {
   # The copy of the requirements is made last, so an interrupted installation is taken up again.
   if [[ -x $venv/bin/python ]] && cmp -s "$2" "$venv/requirements.txt"; then return; fi
   need_packages venv
-  echo "dev: installing $(xargs <"$2") into $venv" >&2
-  python3 -m venv "$venv"
-  "$venv/bin/python" -m pip install --quiet --requirement "$2" >&2
+  echo "dev: installing $(grep -v '^[-#]' "$2" | xargs) into $venv" >&2
+  python3 -m venv "$venv" || return
+  "$venv/bin/python" -m pip install --quiet --requirement "$2" >&2 || return
   cp "$2" "$venv/requirements.txt"
+}
+
+# Parquet is read by Apache Arrow, whose libraries and headers are in pyarrow. All else works without.
+need_arrow() {
+  if [[ -z ${EVE_NO_SETUP:-}${EVE_ARROW_DIR:-} ]] &&
+    ! (PIP_RETRIES=${PIP_RETRIES:-2} need_venv arrow "$root/tools/dev/arrow.txt"); then
+    echo "dev: pyarrow cannot be installed, so this build will not read Parquet" >&2
+  elif grep -qs EVE_ARROW_DIR-NOTFOUND "$root/build/CMakeCache.txt"; then
+    cmake -B "$root/build" -S "$root" --log-level=WARNING
+  fi
 }
 
 # Beside a CUDA toolkit, the tests check the simulator against CuTe, whose headers are in CUTLASS.
