@@ -61,14 +61,17 @@ static Error enable(CommandLine &line, StringRef) {
   return Error::success();
 }
 
+template <bool IsSaved>
 static Error addDefine(CommandLine &line, StringRef text) {
   auto [name, value] = text.split('=');
   if (name.empty() || !text.contains('='))
     return createStringError("-D takes NAME=VALUE, as in -D batch_size=4, but was given '" + text +
                              "'");
   // The last value of a name wins, so that a script can add to a command.
-  erase_if(line.defines, [name = name](const dsl::Define &define) { return define.name == name; });
-  line.defines.push_back({name.str(), value.str()});
+  erase_if(line.defines, [name = name](const dsl::Define &define) {
+    return define.name == name && define.isSaved == IsSaved;
+  });
+  line.defines.push_back({name.str(), value.str(), IsSaved});
   return Error::success();
 }
 
@@ -128,7 +131,9 @@ static Error setOffload(CommandLine &line, StringRef text) {
 static constexpr Flag kFlags[] = {
     {"-o", "FILE", "where to write; default: the model's name, in this folder",
      store<&CommandLine::output>},
-    {"-D", "NAME=VALUE", "set a const, or an option's default", addDefine},
+    {"-D", "NAME=VALUE", "set a const, or an option's default", addDefine<false>},
+    {"--saved", "NAME=TEXT", "give a const the value in a run's record, unless -D sets it",
+     addDefine<true>},
     {"--config", "PATH", "set them from a config.json, or the folder that holds one",
      store<&CommandLine::config>},
     {"--arch", "LEVEL", "such as x86-64-v3 or sm_80,sm_90; default: native",

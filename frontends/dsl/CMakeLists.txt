@@ -7,6 +7,7 @@ configure_file(Library.cpp.in Library.cpp @ONLY)
 
 eve_add_mlir_library(EveDsl
   Frontend.cpp
+  Outline.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Library.cpp
   emit/Checks.cpp
   emit/Declarations.cpp

@@ -11,6 +11,9 @@ namespace eve::dsl {
 struct Define {
   std::string name;
   std::string value;
+  /// Whether it is what a const came to in an earlier run. It then gives way to any other define,
+  /// and the model need not have the const.
+  bool isSaved = false;
 };
 
 /// What a command line gives a model.

@@ -78,7 +78,9 @@ std::string nameKind(const Value &kind) {
   return kind.is<Real>() ? "a number" : "a whole number";
 }
 
-Defines::Defines(ArrayRef<Define> given) : defines(given) {
+Defines::Defines(ArrayRef<Define> given) {
+  for (const Define &define : given)
+    (define.isSaved ? saved : defines).push_back(define);
   for (Define &define : defines) {
     define = {StringRef(define.name).trim().str(), StringRef(define.value).trim().str()};
     llvm::replace(define.name, '-', '_');
@@ -109,6 +111,16 @@ Value Defines::apply(Span name, const Value &fallback) {
   if (!value)
     fail({}, flag + " takes " + nameKind(fallback), notes);
   return *value;
+}
+
+Value Defines::restore(StringRef name, const Value &settled) {
+  auto before = llvm::find_if(saved, [&](const Define &define) { return define.name == name; });
+  if (before == saved.end() || !isPlain(settled) || before->value == toText(settled) || find(name))
+    return settled;
+  // The text of a config's list or object does not say enough to make it again.
+  if (settled.is<None>() && before->value.find_first_of("({") == 0)
+    return settled;
+  return readLike(before->value, settled).value_or(settled);
 }
 
 void Defines::checkAllKnown() const {

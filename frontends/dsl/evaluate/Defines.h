@@ -19,11 +19,13 @@ public:
   const Define *find(StringRef name);
   /// The value given to `name`, read as the kind that `fallback` is, or else `fallback`.
   Value apply(Span name, const Value &fallback);
+  /// What the const `name` was in an earlier run, unless it was given anew. Or else `settled`.
+  Value restore(StringRef name, const Value &settled);
   /// Fails if a name was given that nothing has asked for.
   void checkAllKnown() const;
 
 private:
-  std::vector<Define> defines;
+  std::vector<Define> defines, saved;
   std::vector<StringRef> known;
 };
 

@@ -59,7 +59,11 @@ Scope &Evaluator::importLibrary(StringRef name) {
   return runFile(sources.emplace_back(fileName, file->text, /*isLibrary=*/true));
 }
 
-Scope &Evaluator::importFile(const stmt::Import &node) {
+static SmallVector<StringRef> listLibrary() {
+  return llvm::map_to_vector(getLibrary(), [](auto &file) { return StringRef(file.name); });
+}
+
+std::optional<std::string> findImportedFile(const stmt::Import &node) {
   const Source &importer = *node.file.source;
   StringRef name = node.file.text().trim('"');
   bool isPath = name != node.file.text();
@@ -69,14 +73,21 @@ Scope &Evaluator::importFile(const stmt::Import &node) {
   llvm::sys::path::append(path, isPath ? name.str() : name.str() + ".dsl");
 
   // A file beside the importer comes before the library's, unless it is the importer itself.
-  auto known = llvm::map_to_vector(getLibrary(), [](auto &file) { return StringRef(file.name); });
-  if (!isPath && llvm::is_contained(known, name) &&
+  if (!isPath && llvm::is_contained(listLibrary(), name) &&
       (importer.isLibrary || !fs::exists(path) || fs::equivalent(path, importer.name)))
-    return importLibrary(name);
+    return std::nullopt;
   if (!isPath && !fs::exists(path))
-    trace.fail(node.file, "cannot find " + quote(path) + ", and the library has no " + quote(name) +
-                              suggest(name, known));
+    fail(node.file, "cannot find " + quote(path) + ", and the library has no " + quote(name) +
+                        suggest(name, listLibrary()));
+  return path.str().str();
+}
 
+Scope &Evaluator::importFile(const stmt::Import &node) {
+  StringRef name = node.file.text().trim('"');
+  std::optional<std::string> found = findImportedFile(node);
+  if (!found)
+    return importLibrary(name);
+  const std::string &path = *found;
   Scope *scope = fileScopes.lookup(getIdentity(path));
   if (!scope)
     return runFile(sources.emplace_back(readSource(path, node.file)));
@@ -85,7 +96,7 @@ Scope &Evaluator::importFile(const stmt::Import &node) {
     if (open.scope == scope || !cycle.empty())
       cycle += open.source->name + " -> ";
   if (!cycle.empty())
-    trace.fail(node.file, "these imports form a cycle: " + cycle + path.str().str());
+    trace.fail(node.file, "these imports form a cycle: " + cycle + path);
   if (!node.overrides.empty())
     trace.fail(node.file, quote(name) + " is already imported, so it is too late for 'with'");
   return *scope;
@@ -135,6 +146,7 @@ Value Evaluator::settleConst(Span name, std::vector<std::string> keys, Value val
   forEachOverride(true, [&](const Operand &added) {
     return applyBinary(emitter, Operator::Add, {value, name}, added);
   });
+  value = defines.restore(name.text(), value);
   std::optional<std::string> json = toJson(value);
   if (json)
     declarations.configValues.push_back({name, std::move(keys), *json, true});

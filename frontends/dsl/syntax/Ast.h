@@ -274,10 +274,16 @@ struct Stmt {
       node;
 };
 
+/// `flag "typed" = "meaning" with "defaults"`, which only eve-run reads.
+struct FlagRule {
+  std::string typed, meaning, defaults;
+};
+
 struct File {
   /// The `##` comment that it opens with.
   std::string description;
   Block body;
+  std::vector<FlagRule> flagRules;
 };
 
 /// Fails at the first mistake of syntax.

@@ -29,6 +29,7 @@ public:
     file.body = parseStatements(Place::File);
     if (peek().kind != Token::Kind::End)
       fail(peek().span, "this '}' closes nothing");
+    file.flagRules = std::move(flagRules);
     return file;
   }
 
@@ -67,6 +68,7 @@ private:
         {"require", &Parser::parseRequire, {Rows}, "in 'rows'"},
         {"return", &Parser::parseReturn, {Function}, "in a function or a method"},
         {"config", &Parser::parseConfig, {File}, kTop},
+        {"flag", &Parser::parseFlag, {File}, kTop},
         {"freeze", &Parser::parseFreeze, {File}, kTop},
         {"ignore", &Parser::parseIgnore, {File}, kTop},
         {"init", &Parser::parseInit, {File}, kTop},
@@ -395,6 +397,31 @@ private:
     while (accept(","));
   }
 
+  /// Strings with commas between them, as one text.
+  std::string parseFlagText() {
+    std::string text;
+    do {
+      if (peek().kind != Token::Kind::String)
+        failExpected("flags in quotes, such as \"--lr *\"");
+      text += (text.empty() ? "" : " ") + take().text().drop_front().drop_back().str();
+    } while (accept(","));
+    return text;
+  }
+
+  void parseFlag() {
+    if (depth > 0)
+      fail(opener, "flags are read before the file runs, so 'flag' belongs outside 'if' and 'for'");
+    Span typed = peek().span;
+    FlagRule rule{parseFlagText()};
+    if (!rule.typed.starts_with("--") || llvm::count(rule.typed, ' ') != 1)
+      fail(typed, "this must be a flag and its value, as in \"--wd *\" or \"--freeze body\"");
+    if (accept("="))
+      rule.meaning = parseFlagText();
+    if (!peek().startsLine && accept("with"))
+      rule.defaults = parseFlagText();
+    flagRules.push_back(std::move(rule));
+  }
+
   void parseShard() {
     std::vector<ExprPtr> axes;
     do
@@ -404,6 +431,7 @@ private:
     add(stmt::Shard{std::move(axes), expectName()});
   }
 
+  std::vector<FlagRule> flagRules;
   Block *block = nullptr;
   Place place = Place::File;
   bool isInScan = false;
