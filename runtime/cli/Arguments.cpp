@@ -7,18 +7,14 @@
 #include <filesystem>
 
 namespace eve::runtime {
-namespace {
 
 using Kind = Flag::Kind;
 
-/// A negative number is a value, and so is text such as "- item" or "--- title".
 bool isFlag(std::string_view word) {
   size_t dashes = word.find_first_not_of('-');
   return (dashes == 1 || dashes == 2) && std::isalpha(static_cast<unsigned char>(word[dashes])) &&
          word.substr(0, word.find('=')).find(' ') == std::string_view::npos;
 }
-
-} // namespace
 
 Arguments::Arguments(const std::vector<FlagGroup> &groups, std::span<const std::string> words,
                      const Explainer &explainUnknown) {

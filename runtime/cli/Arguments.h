@@ -8,6 +8,9 @@
 
 namespace eve::runtime {
 
+/// A negative number is a value, and so is text such as "- item" or "--- title".
+bool isFlag(std::string_view word);
+
 /// The value of each flag of a command: as given, else as a run remembers it, else its default.
 class Arguments {
 public:

@@ -1,4 +1,5 @@
 target_sources(EveRuntime PRIVATE
+  Afterwards.cpp
   Arguments.cpp
   Command.cpp
   CommonFlags.cpp
@@ -11,6 +12,7 @@ target_sources(EveRuntime PRIVATE
   Info.cpp
   Job.cpp
   Prompt.cpp
+  Rates.cpp
   SelfTest.cpp
   Setup.cpp
   Tokenizer.cpp

@@ -11,12 +11,6 @@
 namespace eve::runtime {
 namespace {
 
-/// The first is the default.
-std::vector<Command> getCommands() {
-  return {getTrainCommand(),  getEvalCommand(), getGenerateCommand(),
-          getExportCommand(), getInfoCommand(), getSelfTestCommand()};
-}
-
 /// What users may expect, and this version does not do.
 constexpr std::pair<std::string_view, std::string_view> kUnsupported[] = {
     {"--epochs", "Set the length of the run with --max-steps"},
@@ -43,6 +37,9 @@ std::optional<std::string> explainUnknownFlag(const program::Program &program,
       return fmt::format("{0} is a const of the model, fixed at {1} when it was compiled. Compile "
                          "it again with -D {0}=VALUE",
                          constant.name(), constant.value());
+  if (name.starts_with("loss-scale-") && program.precision() != "fp16")
+    return fmt::format("--{} belongs to --precision fp16, and the model was compiled for {}", name,
+                       program.precision());
   if (std::ranges::count(kCompilerFlags, name) > 0)
     return fmt::format("{}{} belongs to eve-compile; a compiled model cannot change it",
                        name.size() == 1 ? "-" : "--", name);
@@ -51,19 +48,6 @@ std::optional<std::string> explainUnknownFlag(const program::Program &program,
       if (std::ranges::count(group.flags, name, &Flag::name) > 0)
         return fmt::format("--{} is a flag of `{}`, not of `{}`", name, other.name, command.name);
   return std::nullopt;
-}
-
-Command findCommand(std::string_view word) {
-  std::vector<std::string> names;
-  for (const Command &command : getCommands()) {
-    if (command.name == word)
-      return command;
-    names.emplace_back(command.name);
-  }
-  std::optional<std::string> nearest = findNearest(word, names);
-  failUsage("unknown command '{}'. {}", word,
-            nearest ? fmt::format("Did you mean {}?", *nearest)
-                    : fmt::format("The commands are {}", formatList(names)));
 }
 
 std::string formatHelp(const program::Program &program, const Command &command, bool isNamed,
@@ -109,6 +93,24 @@ int dispatch(const Executable &executable, std::span<const std::string> words, C
 }
 
 } // namespace
+
+std::vector<Command> getCommands() {
+  return {getTrainCommand(),  getEvalCommand(), getGenerateCommand(),
+          getExportCommand(), getInfoCommand(), getSelfTestCommand()};
+}
+
+Command findCommand(std::string_view word) {
+  std::vector<std::string> names;
+  for (const Command &command : getCommands()) {
+    if (command.name == word)
+      return command;
+    names.emplace_back(command.name);
+  }
+  std::optional<std::string> nearest = findNearest(word, names);
+  failUsage("unknown command '{}'. {}", word,
+            nearest ? fmt::format("Did you mean {}?", *nearest)
+                    : fmt::format("The commands are {}", formatList(names)));
+}
 
 int runCommandLine(const Executable &executable, std::span<const std::string> words,
                    Console &console) {

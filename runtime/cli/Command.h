@@ -51,6 +51,9 @@ Command getGenerateCommand();
 Command getExportCommand();
 Command getInfoCommand();
 Command getSelfTestCommand();
+/// The first is the default.
+std::vector<Command> getCommands();
+Command findCommand(std::string_view word);
 
 /// `words` starts with the executable's name. Returns the exit status, and never throws.
 int runCommandLine(const Executable &executable, std::span<const std::string> words,

@@ -14,12 +14,33 @@ namespace {
 using program::Option;
 using enum Flag::Kind;
 
-constexpr double kAny = std::numeric_limits<double>::lowest();
+struct Limits {
+  double least = std::numeric_limits<double>::lowest();
+  double most = std::numeric_limits<double>::max();
+};
 
-/// The options that every program has, with the least value that makes sense.
-const std::map<std::string_view, double> kTrainingOptions{
-    {"lr", 0},        {"min_lr_ratio", 0}, {"warmup_steps", 0}, {"schedule", kAny}, {"seed", kAny},
-    {"grad_clip", 0}, {"weight_decay", 0}, {"max_steps", 1},    {"grad_accum", 1},
+/// The options that only training reads, with the values that make sense.
+const std::map<std::string_view, Limits> kTrainingOptions{
+    // Every program has these.
+    {"lr", {0}},
+    {"min_lr_ratio", {0}},
+    {"warmup_steps", {-1}},
+    {"schedule", {}},
+    {"seed", {}},
+    {"grad_clip", {0}},
+    {"weight_decay", {0}},
+    {"max_steps", {1}},
+    {"grad_accum", {1}},
+    // A model may declare these.
+    {"adam_beta1", {0, 0.999999}},
+    {"adam_beta2", {0, 0.999999}},
+    {"adam_eps", {0}},
+    // A program in fp16 has these.
+    {"loss_scale_start", {1, 0x1p32}},
+    {"loss_scale_min", {1, 0x1p32}},
+    {"loss_scale_max", {1, 0x1p32}},
+    {"loss_scale_window", {1}},
+    {"loss_scale_hysteresis", {1, 10}},
 };
 
 Flag getOptionFlag(const Option &option) {
@@ -49,7 +70,7 @@ std::vector<const Option *> getOptions(const program::Program &program, bool ofT
   std::vector<const Option *> options;
   for (const program::Variable &variable : program.variables())
     if (variable.role() == program::Variable::OPTION &&
-        kTrainingOptions.contains(variable.option().flag()) == ofTraining)
+        isTrainingOption(variable.option().flag()) == ofTraining)
       options.push_back(&variable.option());
   return options;
 }
@@ -145,10 +166,15 @@ FlagGroup getMachineFlags(const program::Program &program) {
   return group;
 }
 
+bool isTrainingOption(std::string_view option) { return kTrainingOptions.contains(option); }
+
 void addTrainingOptions(const program::Program &program, std::vector<FlagGroup> &groups) {
   FlagGroup &group = groups.emplace_back(FlagGroup{"Optimizer and schedule"});
-  for (const Option *option : getOptions(program, true))
-    group.flags.emplace_back(getOptionFlag(*option)).least = kTrainingOptions.at(option->flag());
+  for (const Option *option : getOptions(program, true)) {
+    Flag &flag = group.flags.emplace_back(getOptionFlag(*option));
+    flag.least = kTrainingOptions.at(option->flag()).least;
+    flag.most = kTrainingOptions.at(option->flag()).most;
+  }
 }
 
 void addModelOptions(const program::Program &program, std::vector<FlagGroup> &groups) {

@@ -16,7 +16,9 @@ Flag getWeightsFlag();
 Flag getJsonFlag();
 FlagGroup getMachineFlags(const program::Program &program);
 
-/// Adds the options that every model has, which only training reads.
+/// Whether only training reads the model's option "weight_decay".
+bool isTrainingOption(std::string_view option);
+/// Adds those options.
 void addTrainingOptions(const program::Program &program, std::vector<FlagGroup> &groups);
 /// Adds the model's own. One whose name a built-in flag has taken gets "model-" in front.
 void addModelOptions(const program::Program &program, std::vector<FlagGroup> &groups);

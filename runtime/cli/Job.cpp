@@ -4,6 +4,7 @@
 #include "runtime/cluster/Machine.h"
 #include "runtime/cluster/Member.h"
 #include "runtime/cuda/Nccl.h"
+#include "runtime/cuda/Sighting.h"
 #include "runtime/device/Host.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/transport/HostTransport.h"
@@ -55,6 +56,13 @@ Terms collectTerms(const program::Program &program, const Command &command,
   return terms;
 }
 
+void tellOfIdleCard(Console &console) {
+  if (std::string card = lookForCard().card; !card.empty())
+    console.writeAside(fmt::format("note: this executable runs on the CPU, and leaves the {} idle. "
+                                   "Compile with --target cuda to use it\n",
+                                   card));
+}
+
 int runRank(const Executable &executable, const Command &command, const Arguments &arguments,
             const Launch &launch, Console &console) {
   const program::Program &program = executable.program;
@@ -76,6 +84,8 @@ int runRank(const Executable &executable, const Command &command, const Argument
     call.arguments.setDefault("threads", std::to_string(std::max<int64_t>(share, 1)));
     if (launch.size > 1 && !isForCuda(program))
       call.transport = openHostTransport(call);
+    if (place.rank == 0 && !isForCuda(program))
+      tellOfIdleCard(console);
     status = command.run(call);
   });
   if (!error)

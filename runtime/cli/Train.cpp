@@ -1,5 +1,7 @@
 // The `train` command. It makes every check that it can before it changes the run's folder.
+#include "runtime/cli/Afterwards.h"
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/Rates.h"
 #include "runtime/cli/Setup.h"
 #include "runtime/cli/TrainData.h"
 #include "runtime/cli/TrainFlags.h"
@@ -103,6 +105,7 @@ int runTrain(Invocation &call) {
   ResumePoint start = chooseStart(call, folder);
   TrainingData data = openData(call);
   settleSteps(call, *data.dataset);
+  settleRates(call.arguments);
   TrainingPlan plan = makePlan(call.arguments);
   Record record{makeSettings(call, *data.dataset)};
 
@@ -165,7 +168,7 @@ int runTrain(Invocation &call) {
 
 Command getTrainCommand() {
   return {"train", "--data FILE... --out DIR", "Trains the model, or resumes a run.", getTrainFlags,
-          runTrain};
+          [](Invocation &call) { return trainAndUse(call, runTrain); }};
 }
 
 } // namespace eve::runtime

@@ -1,7 +1,9 @@
 #include "runtime/cli/TrainFlags.h"
 
+#include "runtime/cli/Afterwards.h"
 #include "runtime/cli/CommonFlags.h"
 #include "runtime/cli/DataFlags.h"
+#include "runtime/cli/Rates.h"
 #include "runtime/cli/Watching.h"
 #include "runtime/program/program.pb.h"
 
@@ -57,6 +59,8 @@ std::vector<FlagGroup> getTrainFlags(const program::Program &program) {
   std::vector<FlagGroup> groups{getDataFlags(program), getRunFlags(), getValidationFlags(),
                                 getWatchingFlags(), getMachineFlags(program)};
   addTrainingOptions(program, groups);
+  addRateFlags(groups.back());
+  groups.push_back(getAfterwardsFlags());
   addModelOptions(program, groups);
   return groups;
 }

@@ -14,6 +14,7 @@ target_sources(EveRuntime PRIVATE
   Nccl.cpp
   NcclTransport.cpp
   Replay.cpp
+  Sighting.cpp
   StagedTransport.cpp
   Staging.cpp
   StallWatch.cpp

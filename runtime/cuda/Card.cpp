@@ -34,22 +34,28 @@ int getCardArch() {
   return getArch(device);
 }
 
-Card::Card(int ordinal) {
+std::string nameUsableCard(int ordinal) {
+  constexpr int kOldestArch = 80;
+  int device = 0;
+  cu::getDriver().getDevice(&device, ordinal);
+  std::array<char, 256> name{};
+  cu::getDriver().getDeviceName(name.data(), name.size() - 1, device);
+  if (int arch = getArch(device); arch < kOldestArch)
+    fail("{} is too old, at sm_{}: use a card of sm_{} or later (A100, RTX 30 and all newer ones), "
+         "or compile the model with --target cpu",
+         name.data(), arch, kOldestArch);
+  return name.data();
+}
+
+Card::Card(int ordinal) : name(nameUsableCard(ordinal)) {
   const cu::Driver &driver = cu::getDriver();
   driver.getDevice(&device, ordinal);
   std::array<char, 256> text{};
-  driver.getDeviceName(text.data(), text.size() - 1, device);
-  name = text.data();
   driver.getBusId(text.data(), text.size() - 1, device);
   busId = text.data();
 
   arch = getArch(device);
   sharedBytes = getAttribute(cu::DeviceAttribute::MaxSharedMemoryPerBlockOptin, device);
-  constexpr int kOldestArch = 80;
-  if (arch < kOldestArch)
-    fail("{} is too old, at sm_{}: use a card of sm_{} or later (A100, RTX 30 and all newer ones), "
-         "or compile the model with --target cpu",
-         name, arch, kOldestArch);
 
   // The libraries work in the current context, so this comes before their handles.
   cu::Context context = nullptr;

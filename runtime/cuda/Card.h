@@ -10,6 +10,8 @@ namespace eve::runtime {
 int countCards();
 /// Of this thread's card: 90 for sm_90.
 int getCardArch();
+/// Refuses one that is too old.
+std::string nameUsableCard(int ordinal);
 
 /// A visible card, whose primary context is this thread's while the object lives.
 class Card {

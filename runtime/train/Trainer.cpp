@@ -87,8 +87,9 @@ void Trainer::finishPendingStep() {
   StepResult result = stepper.finish(*pending, progress);
   pending.reset();
   reporter.addStep(progress, result);
-  // Each overflow halves the scale, so there are only so many before it reaches 1.
-  bool mayRecover = result.lossScale > 1;
+  // Overflows halve the scale, so there are only so many before it reaches 1 or its own floor.
+  constexpr int64_t kMostHalvings = 32;
+  bool mayRecover = result.lossScale > 1 && progress.skippedInARow <= kMostSkips + kMostHalvings;
   if ((progress.skippedInARow > kMostSkips && !mayRecover) ||
       (progress.step == plan.maxSteps && progress.updates == 0))
     team.lead([&] {
