@@ -105,7 +105,7 @@ void Content::seek(int64_t offset) {
 }
 
 double Content::getShareRead() const {
-  if (produced <= 0)
+  if (produced <= 0 || fileBytes == 0)
     return fileOffset == fileBytes ? 1 : 0;
   auto used = static_cast<double>(fileOffset - std::ssize(undecoded));
   return used / static_cast<double>(fileBytes) * static_cast<double>(tell()) /

@@ -14,7 +14,7 @@
 namespace eve::runtime {
 namespace {
 
-constexpr std::string_view kCure = "Each line must be one whole JSON object";
+constexpr std::string_view kCure = "Each line must be one whole JSON object, as `jq -c` writes";
 /// The letters that may follow a backslash, but for "u", and what they stand for.
 constexpr std::string_view kEscapes = "n\"\\/bfrt", kEscaped = "\n\"\\/\b\f\r\t";
 constexpr size_t kHexDigits = 4;

@@ -189,6 +189,7 @@ Status readText(Table *table, int64_t row, Value *value) {
   return attempt([&] {
     int64_t place = table->reach(row);
     std::string_view text = getText(*table->batch->field(0), place);
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size goes with it.
     *value = {text.data(), std::ssize(text)};
   });
 }

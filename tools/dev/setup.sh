@@ -51,7 +51,7 @@ need_venv() {
 
 # Parquet is read by Apache Arrow, whose libraries and headers are in pyarrow. All else works without.
 need_arrow() {
-  if [[ -z ${EVE_NO_SETUP:-}${EVE_ARROW_DIR:-} ]] &&
+  if [[ -z ${EVE_ARROW_DIR:-} ]] &&
     ! (PIP_RETRIES=${PIP_RETRIES:-2} need_venv arrow "$root/tools/dev/arrow.txt"); then
     echo "dev: pyarrow cannot be installed, so this build will not read Parquet" >&2
   elif grep -qs EVE_ARROW_DIR-NOTFOUND "$root/build/CMakeCache.txt"; then
