@@ -37,7 +37,7 @@ set_source_files_properties(device/ThreadPool.cpp support/Checksum.cpp transport
                             PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(documents/JsonRecord.cpp documents/RecordSplitter.cpp support/Utf8.cpp
                             PROPERTIES COMPILE_OPTIONS -O2)
-set_source_files_properties(cli/Command.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(cli/Command.cpp cli/DataTool.cpp PROPERTIES COMPILE_DEFINITIONS
                             EVE_VERSION="${PROJECT_VERSION}")
 
 add_library(EveRuntimeMain STATIC cli/Main.cpp)

@@ -8,6 +8,11 @@ target_link_libraries(eve-compile PRIVATE EveDriver)
 include(LinkInputs)
 add_dependencies(eve-compile EveLinkInputs)
 
+add_executable(eve-data eve-data.cpp)
+target_compile_options(eve-data PRIVATE ${EVE_WARNINGS})
+target_link_libraries(eve-data PRIVATE EveRuntime)
+target_link_options(eve-data PRIVATE LINKER:--gc-sections)
+
 add_subdirectory(bench)
 add_subdirectory(sim)
 

@@ -5,10 +5,12 @@ target_sources(EveRuntime PRIVATE
   CommonFlags.cpp
   Data.cpp
   DataFlags.cpp
+  DataTool.cpp
   Eval.cpp
   Export.cpp
   Flag.cpp
   Generate.cpp
+  Ids.cpp
   Info.cpp
   Job.cpp
   Prompt.cpp
@@ -16,6 +18,7 @@ target_sources(EveRuntime PRIVATE
   SelfTest.cpp
   Setup.cpp
   Tokenizer.cpp
+  TokenizerFlags.cpp
   Train.cpp
   TrainData.cpp
   TrainFlags.cpp

@@ -9,6 +9,8 @@
 
 namespace eve::runtime {
 
+class Tokenizer;
+
 /// The small model that `self-test` runs, and its `program::Trials`, both serialized. They are
 /// empty if the executable has none.
 struct Probe {
@@ -33,6 +35,8 @@ struct Invocation {
   Cluster &cluster;
   /// Null unless the program runs on the CPU, on several ranks.
   std::unique_ptr<Transport> transport;
+  /// Null until `settleTokenizer` has found one.
+  std::shared_ptr<const Tokenizer> tokenizer;
 };
 
 struct Command {

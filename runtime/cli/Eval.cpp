@@ -43,6 +43,7 @@ std::vector<FlagGroup> getEvalFlags(const program::Program &program) {
 int runEval(Invocation &call) {
   call.arguments.require("data");
   Path weights = adoptWeights(call);
+  settleTokenizer(call, weights);
   std::unique_ptr<Dataset> dataset = openDataset(call, "data");
   if (call.team.getSize() > 1)
     agreeOnData(call, "data", *dataset);

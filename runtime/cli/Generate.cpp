@@ -6,8 +6,8 @@
 #include "runtime/program/program.pb.h"
 #include "runtime/report/Profile.h"
 #include "runtime/support/Error.h"
-#include "runtime/support/Utf8.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace eve::runtime {
@@ -28,7 +28,6 @@ std::vector<FlagGroup> getGenerateFlags(const program::Program &program) {
          .help = "Or token ids, such as 15496,11. Ids are then printed too, and no tokenizer is "
                  "needed.",
          .placeholder = "IDS"},
-        getTokenizerFlag(program),
         {.name = "max-tokens",
          .kind = Integer,
          .help = "Stop after N new tokens, if the document has not ended.",
@@ -45,9 +44,10 @@ std::vector<FlagGroup> getGenerateFlags(const program::Program &program) {
          .defaultValue = "0",
          .least = 0},
         {.name = "seed", .kind = Integer, .help = "Picks the sample.", .defaultValue = "0"}}},
+      getTokenizerFlags(program),
       getMachineFlags(program)};
+  std::vector<Flag> &flags = groups.front().flags;
   if (program.has_rows()) {
-    std::vector<Flag> &flags = groups.front().flags;
     std::ranges::find(flags, "prompt", &Flag::name)->help =
         "The text of the one field that a record needs beside those that the model writes.";
     auto ids = std::ranges::find(flags, "prompt-ids", &Flag::name);
@@ -56,6 +56,8 @@ std::vector<FlagGroup> getGenerateFlags(const program::Program &program) {
                            .kind = Text,
                            .help = "Or a whole record, without what the model is to write.",
                            .placeholder = "JSON"});
+  } else {
+    flags.push_back({.name = "ignore-eos", .help = "Go on after the text has ended."});
   }
   addModelOptions(program, groups);
   return groups;
@@ -64,18 +66,19 @@ std::vector<FlagGroup> getGenerateFlags(const program::Program &program) {
 /// Prints each id as it comes, or the text that it completes.
 class Printer {
 public:
-  Printer(Console &console, const Tokenizer *tokenizer) : console(console), tokenizer(tokenizer) {}
+  Printer(Console &console, const Tokenizer *tokenizer) : console(console) {
+    if (tokenizer)
+      decoder.emplace(*tokenizer);
+  }
 
   void add(int32_t id) {
-    console.write(tokenizer ? repairer.add(tokenizer->decode(id))
-                            : fmt::format("{}{}", std::exchange(gap, " "), id));
+    console.write(decoder ? decoder->add(id) : fmt::format("{}{}", std::exchange(gap, " "), id));
   }
-  void finish() { console.printLine(repairer.finish()); }
+  void finish() { console.printLine(decoder ? decoder->finish() : ""); }
 
 private:
   Console &console;
-  const Tokenizer *tokenizer;
-  Utf8Repairer repairer;
+  std::optional<TextDecoder> decoder;
   std::string_view gap;
 };
 
@@ -88,7 +91,7 @@ int runGenerate(Invocation &call) {
     fail("{} cannot generate: {}", program.name(),
          obstacle.empty() ? "it does not map tokens to the logits of the next ones" : obstacle);
   Path weights = adoptWeights(call);
-  Prompt prompt = readPrompt(call);
+  Prompt prompt = readPrompt(call, weights);
   if (!obstacle.empty())
     call.console.warn(obstacle + ", so each token takes a pass over the whole block");
   if (std::ssize(prompt.tokens) > program.block_size())
@@ -104,9 +107,11 @@ int runGenerate(Invocation &call) {
     printer.add(id);
   for (int64_t left = arguments.getInteger("max-tokens"); left > 0; --left) {
     std::optional<int32_t> id = sampler.next();
-    if (!id)
+    bool isStop = id && std::ranges::count(prompt.stops, *id) > 0;
+    if (id && !(isStop && prompt.tokenizer)) // Among ids it is shown, as transformers does.
+      printer.add(*id);
+    if (!id || isStop)
       break;
-    printer.add(*id);
   }
   printer.finish();
   if (arguments.isSet("profile"))

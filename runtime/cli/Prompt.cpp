@@ -3,6 +3,7 @@
 #include "runtime/cli/Data.h"
 #include "runtime/cli/Tokenizer.h"
 #include "runtime/data/RowPrompt.h"
+#include "runtime/exchange/StopIds.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -32,24 +33,51 @@ std::vector<int32_t> parseIds(std::string list, int64_t vocabSize) {
 std::shared_ptr<const Tokenizer> requireTokenizer(const Invocation &call) {
   std::shared_ptr<const Tokenizer> tokenizer = openTokenizer(call);
   if (!tokenizer)
-    failUsage("text needs a tokenizer, and these weights name none. Pass --tokenizer bytes, or "
-              "give the prompt as --prompt-ids");
+    failUsage("text needs a tokenizer, and these weights name none. Pass --tokenizer with its "
+              "file, folder or hub id, or --tokenizer bytes, or give the prompt as --prompt-ids");
   return tokenizer;
 }
 
-Prompt readPlainPrompt(const Invocation &call) {
-  if (call.arguments.has("prompt-ids")) {
-    int64_t size = call.program.vocab_size();
-    std::vector<int32_t> ids = parseIds(call.arguments.getText("prompt-ids"), size);
-    return {ids, ids, {size}};
-  }
+Prompt readIdsPrompt(const Invocation &call) {
+  int64_t size = call.program.vocab_size();
+  std::vector<int32_t> ids = parseIds(call.arguments.getText("prompt-ids"), size);
+  return {ids, ids, {size}};
+}
+
+Prompt readTextPrompt(const Invocation &call) {
   std::shared_ptr<const Tokenizer> tokenizer = requireTokenizer(call);
-  std::string text = call.arguments.getText("prompt");
-  std::vector<int32_t> ids = tokenizer->encode(text);
-  return {text.empty() ? tokenizer->encode("\n") : ids,
-          ids,
-          {tokenizer->getSize(), tokenizer->getSeparator()},
-          std::move(tokenizer)};
+  std::vector<int32_t> shown = tokenizer->encode(call.arguments.getText("prompt"));
+  std::vector<int32_t> tokens = tokenizer->getPromptStart();
+  tokens.insert(tokens.end(), shown.begin(), shown.end());
+  if (tokens.empty())
+    tokens = tokenizer->encode("\n");
+  if (tokens.empty())
+    failUsage("the tokenizer gives no ids for this prompt. Pass another --prompt");
+  Prompt prompt{tokens, shown, {tokenizer->getSize()}, tokenizer};
+  if (tokenizer->hasSeparator())
+    prompt.stops = {tokenizer->getSeparator()};
+  return prompt;
+}
+
+void addConfiguredStops(const Invocation &call, const Path &weights, Prompt &prompt) {
+  auto [ids, vocabSize] = findStopIds(weights);
+  // A model that got a new vocabulary still has the configs of the old one.
+  bool isOfAnother = vocabSize && vocabSize != call.program.vocab_size() && !prompt.stops.empty() &&
+                     std::ranges::count(ids, prompt.stops.front()) == 0;
+  if (!isOfAnother)
+    prompt.stops.insert(prompt.stops.end(), ids.begin(), ids.end());
+}
+
+Prompt readPlainPrompt(Invocation &call, const Path &weights) {
+  bool isText = !call.arguments.has("prompt-ids");
+  if (isText)
+    settleTokenizer(call, weights);
+  Prompt prompt = isText ? readTextPrompt(call) : readIdsPrompt(call);
+  if (call.arguments.isSet("ignore-eos"))
+    prompt.stops.clear();
+  else
+    addConfiguredStops(call, weights, prompt);
+  return prompt;
 }
 
 RowFormat::Fields readFields(const Invocation &call, const RowFormat &format) {
@@ -64,13 +92,16 @@ RowFormat::Fields readFields(const Invocation &call, const RowFormat &format) {
   if (arguments.has("prompt-ids")) {
     fields[index] = parseIds(arguments.getText("prompt-ids"), limit);
   } else if (std::string text = arguments.getText("prompt"); !text.empty()) {
-    requireTokenizer(call);
-    fields[index] = openTokenizer(arguments.getText("tokenizer"), limit)->encode(text);
+    fields[index] = requireTokenizer(call)->encode(text);
+    if (call.tokenizer->getSize() > limit)
+      fail("the tokenizer has {} ids, but the prompt's field has only {}. Pass --prompt-ids",
+           call.tokenizer->getSize(), limit);
   }
   return fields;
 }
 
-Prompt readRowPrompt(const Invocation &call) {
+Prompt readRowPrompt(Invocation &call, const Path &weights) {
+  settleTokenizer(call, weights);
   RowFormat format = getRowFormat(call);
   RowPrompt row(format, readFields(call, format));
   Prompt prompt{row.tokens, row.given, {row.limit, row.end, row.offset}};
@@ -83,14 +114,14 @@ Prompt readRowPrompt(const Invocation &call) {
 
 } // namespace
 
-Prompt readPrompt(const Invocation &call) {
+Prompt readPrompt(Invocation &call, const Path &weights) {
   std::vector<std::string> given;
   for (std::string flag : {"prompt", "prompt-ids", "prompt-row"})
     if (call.arguments.accepts(flag) && call.arguments.wasGiven(flag))
       given.push_back(flag);
   if (given.size() > 1)
     failUsage("pass --{} or --{}, not both", given[0], given[1]);
-  return call.program.has_rows() ? readRowPrompt(call) : readPlainPrompt(call);
+  return call.program.has_rows() ? readRowPrompt(call, weights) : readPlainPrompt(call, weights);
 }
 
 } // namespace eve::runtime

@@ -15,9 +15,11 @@ struct Prompt {
   Vocabulary vocabulary;
   /// Null if ids are printed.
   std::shared_ptr<const Tokenizer> tokenizer;
+  /// The ids that end the text, besides the vocabulary's own.
+  std::vector<int32_t> stops;
 };
 
 /// From --prompt, --prompt-ids or --prompt-row.
-Prompt readPrompt(const Invocation &call);
+Prompt readPrompt(Invocation &call, const Path &weights);
 
 } // namespace eve::runtime

@@ -3,6 +3,7 @@
 #include "runtime/cli/CommonFlags.h"
 #include "runtime/cli/Rates.h"
 #include "runtime/cli/Setup.h"
+#include "runtime/cli/Tokenizer.h"
 #include "runtime/cli/TrainData.h"
 #include "runtime/cli/TrainFlags.h"
 #include "runtime/cli/TrainStart.h"
@@ -103,6 +104,7 @@ int runTrain(Invocation &call) {
   if (isLockedEarly)
     team.lead([&] { folder.lock(); });
   ResumePoint start = chooseStart(call, folder);
+  settleTokenizer(call, start, folder.getPath());
   TrainingData data = openData(call);
   settleSteps(call, *data.dataset);
   settleRates(call.arguments);
@@ -152,6 +154,7 @@ int runTrain(Invocation &call) {
   });
   folder.checkSharing(team);
   team.lead([&] {
+    keepTokenizer(call, folder.getPath());
     folder.begin(record, call.console);
     keepCompanions(findCompanions(weights), folder.getPath());
   });

@@ -6,4 +6,5 @@ target_sources(EveRuntime PRIVATE
   ExportFolder.cpp
   Import.cpp
   Sources.cpp
+  StopIds.cpp
 )

@@ -1,6 +1,7 @@
 #include "runtime/exchange/Companions.h"
 
 #include "runtime/run/RunFolder.h"
+#include "runtime/tokenizer/formats/Formats.h"
 #include "runtime/weights/WeightsFile.h"
 
 #include <algorithm>
@@ -22,6 +23,17 @@ std::vector<Path> listCompanions(const Path &folder) {
   return files;
 }
 
+/// The tokenizer that it was trained with replaces the one that it started from.
+std::vector<Path> listKept(const Path &run) {
+  std::vector<Path> files = listCompanions(run / kKeptFolder);
+  std::vector<Path> own = listCompanions(run / tokenizer::kKeptFolder);
+  if (!own.empty())
+    std::erase_if(files,
+                  [](const Path &file) { return tokenizer::isTokenizerFile(file.filename()); });
+  files.insert(files.end(), own.begin(), own.end());
+  return files;
+}
+
 } // namespace
 
 std::vector<Path> findCompanions(const Path &weights) {
@@ -32,15 +44,16 @@ std::vector<Path> findCompanions(const Path &weights) {
   if (isCheckpoint(folder))
     folder = RunFolder::findOwner(folder).value_or(folder);
   if (fs::exists(RunFolder(folder).getRecordPath()) || isCheckpoint(folder))
-    return listCompanions(folder / kKeptFolder);
+    return listKept(folder);
   return listCompanions(folder);
 }
 
 void keepCompanions(std::span<const Path> files, const Path &run) {
   Path kept = run / kKeptFolder;
   std::error_code ignored;
-  if (!files.empty() && fs::equivalent(files.front().parent_path(), kept, ignored))
-    return;
+  for (const Path &own : {kept, run / tokenizer::kKeptFolder})
+    if (!files.empty() && fs::equivalent(files.front().parent_path(), own, ignored))
+      return;
   for (const Path &stale : listCompanions(kept))
     fs::remove(stale);
   if (!files.empty())

@@ -77,7 +77,7 @@ TEST_F(CommandLine, AnOptionGivesWayToABuiltInFlagOfItsName) {
 TEST_F(CommandLine, TextNeedsATokenizerThatFits) {
   writeFile("book.txt", "Once upon a time");
   EXPECT_THAT(refuseUsage("--data book.txt --out run"), HasSubstr("Pass --tokenizer bytes"));
-  EXPECT_THAT(refuseUsage("--data book.txt --out run --tokenizer gpt2"), HasSubstr("only the"));
+  EXPECT_THAT(refuseUsage("--data book.txt --out run --tokenizer ./x"), HasSubstr("is no tok"));
   EXPECT_THAT(refuse("--data book.txt --out run --tokenizer bytes"), HasSubstr("has only 16"));
 }
 

@@ -29,6 +29,7 @@ CHOICES = [*SHIPPED, "meshes"]
 GROUPS = {
     "checkpoints": "checkpoints",
     "muon": "muon",
+    "tokenizers": "tokenizing",
     "warm-starts": "arms",
 }
 TARGETS, PRECISIONS = ("cpu", "cuda"), tuple(parity.SCREENS)

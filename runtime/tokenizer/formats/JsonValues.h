@@ -1,0 +1,42 @@
+// For the readers of JSON files only.
+#pragma once
+
+#include "runtime/support/Error.h"
+#include "runtime/tokenizer/formats/Readers.h"
+
+#include <nlohmann/json.hpp>
+
+namespace eve::runtime::tokenizer {
+
+/// Null if it is not there.
+inline const JsonTree &getMember(const JsonTree &object, std::string_view key) {
+  static const JsonTree kNull;
+  auto found = object.find(key);
+  return found == object.end() ? kNull : *found;
+}
+
+/// Writers leave a setting out, or make it null, to mean its default.
+template <typename Value>
+Value getSetting(const JsonTree &object, std::string_view key, Value otherwise = {}) {
+  const JsonTree &value = getMember(object, key);
+  return value.is_null() ? otherwise : value.get<Value>();
+}
+
+/// Calls `action`, and turns what it throws over JSON into an `Error`.
+template <typename Action>
+decltype(auto) withJsonErrors(const Action &action) {
+  try {
+    return action();
+  } catch (const JsonTree::exception &error) {
+    std::string_view message = error.what();
+    message.remove_prefix(message.find("] ") + 2);
+    fail("it is cut short or garbled ({}). Download or save it again",
+         message.substr(0, message.find("; last read")));
+  }
+}
+
+JsonTree parseJson(std::string_view text);
+/// From a string, or from an object as `tokenizers` and transformers write them.
+AddedToken readAddedToken(const JsonTree &token, int32_t id);
+
+} // namespace eve::runtime::tokenizer

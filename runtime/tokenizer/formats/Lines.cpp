@@ -1,0 +1,40 @@
+#include "runtime/support/Error.h"
+#include "runtime/tokenizer/formats/Readers.h"
+
+#include <charconv>
+
+namespace eve::runtime::tokenizer {
+
+static std::string_view takeLine(std::string_view &text) {
+  std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line.substr(0, line.find_last_not_of(" \t\r") + 1);
+}
+
+void readLines(std::string_view text, const std::function<void(std::string_view)> &action) {
+  for (int64_t number = 1; !text.empty(); ++number) {
+    try {
+      if (std::string_view line = takeLine(text); !line.empty())
+        action(line);
+    } catch (const Error &error) {
+      fail("line {}: {}", number, error.what());
+    }
+  }
+}
+
+std::string_view getFirstLine(std::string_view text) {
+  std::string_view line;
+  while (line.empty() && !text.empty())
+    line = takeLine(text);
+  return line;
+}
+
+std::optional<int32_t> parseDigits(std::string_view text, int base) {
+  int32_t number = 0;
+  auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
+  if (error != std::errc() || end != text.end() || number < 0)
+    return std::nullopt;
+  return number;
+}
+
+} // namespace eve::runtime::tokenizer
