@@ -134,7 +134,7 @@ static constexpr Flag kFlags[] = {
     {"-D", "NAME=VALUE", "set a const, or an option's default", addDefine<false>},
     {"--saved", "NAME=TEXT", "give a const the value in a run's record, unless -D sets it",
      addDefine<true>},
-    {"--config", "PATH", "set them from a config.json, or the folder that holds one",
+    {"--config", "PATH", "set them from a config.json, its folder, or an id on the hub",
      store<&CommandLine::config>},
     {"--arch", "LEVEL", "such as x86-64-v3 or sm_80,sm_90; default: native",
      store<&CommandLine::arch>},

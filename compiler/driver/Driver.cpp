@@ -6,6 +6,7 @@
 #include "compiler/driver/Pipeline.h"
 #include "compiler/driver/Probe.h"
 #include "compiler/driver/Report.h"
+#include "runtime/hub/Hub.h"
 #include "runtime/program/Queries.h"
 #include "runtime/support/Text.h"
 
@@ -16,6 +17,7 @@
 #include "llvm/Support/WithColor.h"
 
 #include <future>
+#include <iostream>
 
 using namespace mlir;
 namespace fs = llvm::sys::fs;
@@ -92,7 +94,19 @@ static MeshOptions settleOffload(const CommandLine &line) {
   return mesh;
 }
 
+static FailureOr<std::string> findConfig(const std::string &name) {
+  runtime::Console console(std::cerr, std::cerr);
+  try {
+    return runtime::fetchModel(name, runtime::ModelPart::Config, console).string();
+  } catch (const std::runtime_error &error) {
+    return report(llvm::createStringError(error.what()));
+  }
+}
+
 static LogicalResult compileModel(const CommandLine &line) {
+  FailureOr<std::string> config = findConfig(line.config);
+  if (failed(config))
+    return failure();
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry);
@@ -101,7 +115,7 @@ static LogicalResult compileModel(const CommandLine &line) {
   SourceMgrDiagnosticHandler diagnostics(sources, &context);
 
   OwningOpRef<ModuleOp> module =
-      dsl::importModel(line.model, {line.defines, line.config}, context, llvm::errs());
+      dsl::importModel(line.model, {line.defines, *config}, context, llvm::errs());
   if (!module)
     return failure();
 

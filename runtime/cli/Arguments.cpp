@@ -1,5 +1,6 @@
 #include "runtime/cli/Arguments.h"
 
+#include "runtime/hub/Hub.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -120,12 +121,17 @@ void Arguments::set(std::string_view key, std::string_view value) {
   given[std::string(key)] = {getFlag(key).normalize(value)};
 }
 
+void Arguments::setAll(std::string_view key, std::vector<std::string> values) {
+  given[std::string(key)] = std::move(values);
+}
+
 Arguments::Values Arguments::getRemembered() const {
   Values remembered;
   for (const Flag &flag : flags)
     if (flag.memory != Flag::Memory::Forgotten)
       for (const std::string &value : getAll(flag.key))
-        remembered[flag.key].push_back(flag.kind == Kind::OnePath || flag.kind == Kind::Paths
+        remembered[flag.key].push_back((flag.kind == Kind::OnePath || flag.kind == Kind::Paths) &&
+                                               !isHubId(value)
                                            ? std::filesystem::absolute(value).string()
                                            : value);
   return remembered;

@@ -42,8 +42,9 @@ public:
   void setDefault(std::string_view key, std::string value);
   /// As if it had been given.
   void set(std::string_view key, std::string_view value);
+  void setAll(std::string_view key, std::vector<std::string> values);
 
-  /// What a run's record keeps. Paths are made absolute.
+  /// What a run's record keeps. Paths are made absolute, unless they are ids on the hub.
   Values getRemembered() const;
   void inherit(const Values &remembered);
   /// Describes each fixed flag whose value is not the remembered one.

@@ -10,6 +10,7 @@ target_sources(EveRuntime PRIVATE
   Export.cpp
   Flag.cpp
   Generate.cpp
+  HubFlags.cpp
   Ids.cpp
   Info.cpp
   Job.cpp

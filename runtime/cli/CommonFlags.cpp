@@ -117,9 +117,9 @@ std::string getOptionKey(std::string_view option) {
 Flag getWeightsFlag() {
   return {.name = "init-from",
           .kind = Text,
-          .help =
-              "The weights: a safetensors or PyTorch file, a Hugging Face folder, a checkpoint or "
-              "a run's folder.",
+          .help = "The weights: a safetensors or PyTorch file, a Hugging Face folder or id, a "
+                  "checkpoint or "
+                  "a run's folder.",
           .placeholder = "PATH"};
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/cli/Setup.h"
 
+#include "runtime/cli/HubFlags.h"
 #include "runtime/cli/Job.h"
 #include "runtime/cli/Weights.h"
 #include "runtime/cuda/CudaDevice.h"
@@ -7,6 +8,7 @@
 #include "runtime/device/CpuFeatures.h"
 #include "runtime/device/Host.h"
 #include "runtime/exchange/ExportFolder.h"
+#include "runtime/hub/Hub.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -132,7 +134,9 @@ std::vector<std::string> findModelChanges(const program::Program &program, const
 }
 
 FoundWeights findInitialWeights(Invocation &call) {
-  FoundWeights found = findWeights(call.arguments.getText("init-from"), call.console, call.team);
+  pinHubIds(call);
+  Path path = fetchModel(call.arguments.getText("init-from"), ModelPart::Weights, call.console);
+  FoundWeights found = findWeights(path, call.console, call.team);
   if (!found.settings) {
     if (std::optional<Error> error = attempt([&] { warnOfOtherConfig(call, found.file); }))
       call.console.warn(error->what());

@@ -1,6 +1,7 @@
 // The `train` command. It makes every check that it can before it changes the run's folder.
 #include "runtime/cli/Afterwards.h"
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/HubFlags.h"
 #include "runtime/cli/Rates.h"
 #include "runtime/cli/Setup.h"
 #include "runtime/cli/Tokenizer.h"
@@ -104,6 +105,7 @@ int runTrain(Invocation &call) {
   if (isLockedEarly)
     team.lead([&] { folder.lock(); });
   ResumePoint start = chooseStart(call, folder);
+  pinHubIds(call, start.record ? start.record->settings.flags : Arguments::Values());
   settleTokenizer(call, start, folder.getPath());
   TrainingData data = openData(call);
   settleSteps(call, *data.dataset);

@@ -24,8 +24,9 @@ FlagGroup getRunFlags() {
         .placeholder = "DIR"},
        {.name = "init-from",
         .kind = OnePath,
-        .help = "Start from these weights: a safetensors or PyTorch file, a Hugging Face folder, "
-                "a checkpoint or a run's folder.",
+        .help =
+            "Start from these weights: a safetensors or PyTorch file, a Hugging Face folder or id, "
+            "a checkpoint or a run's folder.",
         .memory = Remembered,
         .placeholder = "PATH"},
        {.name = "resume",
