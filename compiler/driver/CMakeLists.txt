@@ -1,4 +1,5 @@
 eve_add_mlir_library(EvePipeline
+  Arithmetic.cpp
   Collectives.cpp
   Pipeline.cpp
   ProgramBuilder.cpp

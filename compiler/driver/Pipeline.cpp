@@ -3,6 +3,7 @@
 #include "compiler/cpu/Passes.h"
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/Ptx.h"
+#include "compiler/driver/Arithmetic.h"
 #include "compiler/driver/ProgramBuilder.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/sequence/Passes.h"
@@ -155,10 +156,20 @@ FailureOr<CompiledModel> compile(ModuleOp module, const CompileOptions &options)
   llvm::Expected<cpu::Target> host = cpu::findTarget(isCuda ? "native" : options.arch);
   if (!host)
     return report(module.getContext(), host.takeError());
-  if (failed(runStages(module, options, getStageNames(options.target).back())))
+  Arithmetic arithmetic;
+  CompileOptions observed = options;
+  observed.afterStage = [&](StringRef stage, ModuleOp current) {
+    if (stage == "autodiff")
+      arithmetic = countMicroStep(current);
+    if (options.afterStage)
+      options.afterStage(stage, current);
+  };
+  if (failed(runStages(module, observed, getStageNames(options.target).back())))
     return failure();
 
   auto [program, functions] = buildProgram(module);
+  program.set_model_flops(arithmetic.flops);
+  program.set_attention_flops(arithmetic.attentionFlops);
   program.mutable_mesh()->set_zero(options.mesh.zero);
   program.mutable_mesh()->set_offloads_optimizer(isCuda && options.mesh.offloadsOptimizer);
   program.mutable_mesh()->set_offloads_parameters(isCuda && options.mesh.offloadsParameters);

@@ -1,8 +1,10 @@
 #include "compiler/driver/ProgramBuilder.h"
 
 #include "compiler/cuda/LibraryGemm.h"
+#include "compiler/driver/Arithmetic.h"
 #include "compiler/driver/Collectives.h"
 #include "compiler/driver/RowsBuilder.h"
+#include "compiler/passes/Backward.h"
 #include "dialects/eve/Mesh.h"
 #include "dialects/plan/PlanOps.h"
 #include "frontends/dsl/Frontend.h"
@@ -120,35 +122,6 @@ static std::string describeSource(Location loc) {
   return source;
 }
 
-/// The pairs of a query and a key that it sees, in one head.
-static double countPairs(AttentionAttr spec) {
-  auto length = static_cast<double>(spec.getPos().getSize());
-  double reach = spec.getWindow() == AttentionAttr::kNoWindow
-                     ? length
-                     : std::min(length, static_cast<double>(spec.getWindow()));
-  double atOrBefore = reach * length - reach * (reach - 1) / 2;
-  return spec.getCausal() ? atOrBefore : 2 * atOrBefore - length;
-}
-
-/// The arithmetic that the model asks for. What a kernel computes twice counts once.
-static double countFlops(Operation *op) {
-  auto size = [](AxesRef axes) { return static_cast<double>(volume(axes)); };
-  return TypeSwitch<Operation *, double>(op)
-      .Case<DotOp, GroupedDotOp>(
-          [&](auto dot) { return 2 * size(axesOf(dot)) * size(dot.getAxes()); })
-      .Case([&](GroupedOuterOp dot) {
-        return 2 * size(unite(axesOf(dot.getLhs()), axesOf(dot.getRhs())));
-      })
-      .Case<AttentionOp, AttentionGradOp>([&](auto attention) {
-        AttentionAttr spec = attention.getSpec();
-        double heads = size(subtract(axesOf(attention.getQuery()), spec.getNamedAxes()));
-        double forward =
-            2 * heads * countPairs(spec) * (size(spec.getKeyAxis()) + size(spec.getValueAxis()));
-        return isa<AttentionOp>(op) ? forward : 2 * forward;
-      })
-      .Default(0.0);
-}
-
 namespace {
 
 class ProgramBuilder {
@@ -261,6 +234,7 @@ private:
     described.set_arena_bytes(entry.getArenaAttr().getInt());
     DenseMap<Value, program::Address> addresses;
     DenseMap<Operation *, int64_t> starts;
+    isInBackward = false;
     for (Operation &command : *entry.getBody()) {
       TypeSwitch<Operation *>(&command)
           .Case([&](plan::AllocOp op) { addresses[op] = addBuffer(op, described); })
@@ -289,14 +263,15 @@ private:
     }
   }
 
-  static program::Command &addCommand(Operation *op, program::Entry &entry) {
+  program::Command &addCommand(Operation *op, program::Entry &entry) {
     program::Command &command = *entry.add_commands();
     command.set_source(describeSource(op->getLoc()));
+    command.set_is_backward(isInBackward);
     return command;
   }
 
-  static void addCopy(plan::CopyOp op, const DenseMap<Value, program::Address> &addresses,
-                      program::Entry &entry) {
+  void addCopy(plan::CopyOp op, const DenseMap<Value, program::Address> &addresses,
+               program::Entry &entry) {
     program::Copy &copy = *addCommand(op, entry).mutable_copy();
     *copy.mutable_from() = addresses.at(op.getFrom());
     *copy.mutable_to() = addresses.at(op.getTo());
@@ -306,6 +281,11 @@ private:
 
   void addLaunch(plan::LaunchOp op, const DenseMap<Value, program::Address> &addresses,
                  program::Entry &entry) {
+    auto kernel = symbols.lookup<plan::KernelOp>(op.getKernel());
+    double flops = countFlops(kernel.getComputation());
+    // The loss goes forward and back for each chunk. Lesser forward work, such as a copy that a
+    // derivative asked for, does not end the backward pass.
+    isInBackward = isBackward(op.getLoc()) || (isInBackward && flops == 0);
     program::Launch &launch = *addCommand(op, entry).mutable_launch();
     launch.set_kernel(numbers.at(op.getKernelAttr().getAttr()));
     if (batched.contains(op.getKernelAttr()))
@@ -313,8 +293,7 @@ private:
     for (int64_t instance : llvm::seq(op.getInstanceCount()))
       for (Value view : op.getArguments(instance))
         *launch.add_arguments() = addresses.at(view);
-    auto kernel = symbols.lookup<plan::KernelOp>(op.getKernel());
-    entry.set_flops(entry.flops() + countFlops(kernel.getComputation()));
+    entry.set_flops(entry.flops() + flops);
     if (entry.name() == abi::entry::kMicroStep)
       for (Value view : op.getOutputs())
         noteAssignment(addresses.at(view));
@@ -334,6 +313,7 @@ private:
   DenseMap<StringAttr, int64_t> numbers;
   /// The kernels that take their addresses in a table, even when launched alone.
   DenseSet<Attribute> batched;
+  bool isInBackward = false;
 };
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "compiler/passes/Backward.h"
 #include "compiler/passes/Derivatives.h"
 #include "compiler/passes/Passes.h"
 
@@ -19,7 +20,7 @@ public:
   LogicalResult run() {
     findActiveValues();
     for (Operation *op = last; op; op = op == last ? lastForwardOp : op->getPrevNode()) {
-      builder.setLoc(op->getLoc());
+      builder.setLoc(markBackward(op->getLoc()));
       if (failed(visit(op)))
         return failure();
     }

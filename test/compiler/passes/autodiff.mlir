@@ -32,7 +32,7 @@ eve.variable output @loss : f32
 // CHECK-NEXT:  %[[TOTAL:.*]] = eve.map add %grad.w, %[[TERM]]
 // CHECK-NEXT:  eve.store %[[TOTAL]] to @grad.w
 // CHECK-NEXT:  }
-// LOCATION:    eve.dot {{.*}} over [pos=3] {{.*}} loc("layer")
+// LOCATION:    eve.dot {{.*}} over [pos=3] {{.*}} loc(fused<"backward">["layer"])
 eve.entry @only_what_is_trained {
   %x = eve.load @x : !embd_pos
   %w = eve.load @w : !embd_ffn
