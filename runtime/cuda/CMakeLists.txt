@@ -1,6 +1,7 @@
 target_sources(EveRuntime PRIVATE
   Blas.cpp
   Card.cpp
+  CardClock.cpp
   CardCourier.cpp
   CardEntry.cpp
   CardKernels.cpp

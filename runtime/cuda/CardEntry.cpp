@@ -14,13 +14,13 @@ void nameErrors(const program::Command &command, std::string_view name,
   }
 }
 
-void CardEntry::add(CardStep step) {
+void CardEntry::add(CardStep step, std::optional<StepPhase> stepPhase) {
   if (step.phases.empty())
     return;
   bool onlyWhenLast = step.command->only_when_last();
   if (segments.empty() || segments.back().isCapturable != step.isCapturable ||
-      segments.back().onlyWhenLast != onlyWhenLast)
-    segments.push_back({step.isCapturable, onlyWhenLast});
+      segments.back().onlyWhenLast != onlyWhenLast || segments.back().stepPhase != stepPhase)
+    segments.push_back({step.isCapturable, onlyWhenLast, stepPhase});
   segments.back().steps.push_back(std::move(step));
 }
 
@@ -28,6 +28,7 @@ void CardEntry::run(bool isLastMicroStep, bool usesGraphs) {
   for (Segment &segment : segments) {
     if (segment.onlyWhenLast && !isLastMicroStep)
       continue;
+    clock.enter(segment.stepPhase);
     auto enqueue = [&] {
       for (const CardStep &step : segment.steps)
         for (const std::function<void()> &phase : step.phases)
@@ -38,6 +39,7 @@ void CardEntry::run(bool isLastMicroStep, bool usesGraphs) {
     else
       enqueue();
   }
+  clock.enter(std::nullopt);
 }
 
 void CardEntry::runTimed(bool isLastMicroStep) {
@@ -55,6 +57,7 @@ void CardEntry::runTimed(bool isLastMicroStep) {
   for (const Segment &segment : segments) {
     if (segment.onlyWhenLast && !isLastMicroStep)
       continue;
+    clock.enter(segment.stepPhase);
     for (const CardStep &step : segment.steps) {
       KernelTime fresh{std::string(name), step.name, step.command->source(), 0,
                        std::vector<double>(step.phases.size())};
@@ -67,6 +70,7 @@ void CardEntry::runTimed(bool isLastMicroStep) {
       }
     }
   }
+  clock.enter(std::nullopt);
   driver.waitForStream(stream);
   for (size_t index = 0; index < totals.size(); ++index) {
     float milliseconds = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cuda/CardClock.h"
 #include "runtime/cuda/Replay.h"
 #include "runtime/device/Device.h"
 #include "runtime/program/program.pb.h"
@@ -24,12 +25,14 @@ void nameErrors(const program::Command &command, std::string_view name,
                 const std::function<void()> &action);
 
 /// An entry's steps, in the longest runs that a graph can replay. Collectives are never captured:
-/// all ranks would have to succeed in that together, and an all-to-all differs each time.
+/// all ranks would have to succeed in that together, and an all-to-all differs each time. A run
+/// also ends with its phase of the step, so that the clock's events lie between graphs.
 class CardEntry {
 public:
-  CardEntry(std::string_view name, cu::Stream stream) : name(name), stream(stream) {}
+  CardEntry(std::string_view name, cu::Stream stream, CardClock &clock)
+      : name(name), stream(stream), clock(clock) {}
 
-  void add(CardStep step);
+  void add(CardStep step, std::optional<StepPhase> stepPhase);
 
   void run(bool isLastMicroStep, bool usesGraphs);
   /// Puts an event between each two phases, and waits for the last.
@@ -43,12 +46,14 @@ private:
   struct Segment {
     bool isCapturable = false;
     bool onlyWhenLast = false;
+    std::optional<StepPhase> stepPhase;
     std::vector<CardStep> steps;
     Replay replay;
   };
 
   std::string_view name;
   cu::Stream stream;
+  CardClock &clock;
   std::vector<Segment> segments;
   std::vector<cu::OwnedEvent> marks;
   std::map<std::string, KernelTime> times;

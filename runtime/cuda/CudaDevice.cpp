@@ -3,6 +3,7 @@
 #include "runtime/cuda/CardCourier.h"
 #include "runtime/cuda/CardKernels.h"
 #include "runtime/device/Host.h"
+#include "runtime/device/StepPhases.h"
 #include "runtime/program/Commands.h"
 #include "runtime/program/Queries.h"
 #include "runtime/program/Rounded.h"
@@ -45,7 +46,7 @@ class CudaDevice final : public Device {
 public:
   CudaDevice(const program::Program &program, CudaOptions options)
       : program(program), options(std::move(options)), card(this->options.ranks.chooseCard()),
-        stream(cu::createStream()), staging(stream.get()),
+        stream(cu::createStream()), staging(stream.get()), clock(stream.get()),
         kernels(program, card, stream.get(), staging), rounded(program) {}
 
   /// Apart from the constructor, so that the destructor runs if it fails with work under way.
@@ -139,6 +140,8 @@ public:
 
   void setLastMicroStep(bool isLast) override { isLastMicroStep = isLast; }
 
+  std::function<PhaseTimes()> takeTimes() override { return clock.take(); }
+
   std::vector<KernelTime> getProfile() const override {
     std::vector<KernelTime> profile;
     for (const auto &[name, entry] : entries)
@@ -151,13 +154,14 @@ private:
   void bind(int entry) {
     const program::Entry &described = program.entries(entry);
     CardEntry &bound =
-        entries.try_emplace(described.name(), described.name(), stream.get()).first->second;
+        entries.try_emplace(described.name(), described.name(), stream.get(), clock).first->second;
     for (int index = 0; index < described.commands_size(); ++index) {
       const program::Command &command = described.commands(index);
+      std::optional<StepPhase> phase = getStepPhase(described, command, options.ranks.place);
       if (command.has_launch())
-        bound.add(kernels.bind(*memory, entry, command));
+        bound.add(kernels.bind(*memory, entry, command), phase);
       else if (!isIdle(described, command, options.ranks.place))
-        bound.add(courier->bind(*memory, entry, index));
+        bound.add(courier->bind(*memory, entry, index), phase);
     }
   }
 
@@ -183,6 +187,7 @@ private:
   Card card;
   cu::OwnedStream stream;
   Staging staging;
+  CardClock clock;
   CardKernels kernels;
   RoundedWeights rounded;
   std::optional<CudaMemory> memory;

@@ -4,6 +4,7 @@
 #include "runtime/device/Courier.h"
 #include "runtime/device/CpuMemory.h"
 #include "runtime/device/FlushDenormals.h"
+#include "runtime/device/StepPhases.h"
 #include "runtime/device/ThreadPool.h"
 #include "runtime/program/Commands.h"
 #include "runtime/program/Shares.h"
@@ -16,6 +17,7 @@
 #include <cstring>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 namespace eve::runtime {
 namespace {
@@ -23,6 +25,7 @@ namespace {
 /// A command with every address and task count worked out.
 struct BoundCommand {
   const program::Command *command;
+  std::optional<StepPhase> stepPhase;
   /// A launch has its kernel's. Any other command has one.
   std::vector<std::function<void()>> phases;
   /// Set when profiling.
@@ -86,14 +89,20 @@ public:
     for (const BoundCommand &bound : commands[entry]) {
       if (bound.command->only_when_last() && !isLastMicroStep)
         continue;
+      enter(bound.stepPhase);
       if (options.memoryCheck == MemoryCheck::Guard)
         runGuarded(entry, bound);
       else
         runPhases(bound);
     }
+    enter(std::nullopt);
   }
 
   void setLastMicroStep(bool isLast) override { isLastMicroStep = isLast; }
+
+  std::function<PhaseTimes()> takeTimes() override {
+    return [taken = std::exchange(stepTimes, {})] { return taken; };
+  }
 
   std::vector<KernelTime> getProfile() const override {
     std::vector<KernelTime> profile;
@@ -104,6 +113,14 @@ public:
   }
 
 private:
+  void enter(std::optional<StepPhase> next) {
+    if (next == stepPhase)
+      return;
+    double seconds = std::exchange(sincePhase, {}).seconds();
+    if (std::optional<StepPhase> ended = std::exchange(stepPhase, next))
+      stepTimes[*ended] += seconds;
+  }
+
   const program::Kernel &getKernel(const program::Command &command) const {
     return program.kernels(static_cast<int>(command.launch().kernel()));
   }
@@ -119,7 +136,7 @@ private:
 
   BoundCommand bind(int entry, int index) {
     const program::Command &command = program.entries(entry).commands(index);
-    BoundCommand bound{&command};
+    BoundCommand bound{&command, getStepPhase(program.entries(entry), command, options.place)};
     if (command.has_launch())
       bound.phases = bindLaunch(entry, command);
     else if (command.has_collective())
@@ -249,6 +266,9 @@ private:
   std::vector<std::vector<BoundCommand>> commands;
   /// By entry and name.
   std::map<std::pair<int, std::string>, KernelTime> times;
+  PhaseTimes stepTimes;
+  std::optional<StepPhase> stepPhase;
+  Stopwatch sincePhase;
   bool isLastMicroStep = true;
   /// Of the running entry's collectives in the background, by their commands' indices.
   std::vector<int64_t> tickets;
