@@ -1,5 +1,6 @@
 add_library(EveProgram STATIC cluster/cluster.proto program/Mesh.cpp program/Selector.cpp
-                              program/exchange.proto program/program.proto program/trials.proto)
+                              program/exchange.proto program/program.proto program/trials.proto
+                              report/events.proto)
 protobuf_generate(TARGET EveProgram IMPORT_DIRS ${PROJECT_SOURCE_DIR}/runtime
                   PROTOC_OUT_DIR ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(EveProgram PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

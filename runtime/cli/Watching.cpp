@@ -1,7 +1,10 @@
 #include "runtime/cli/Watching.h"
 
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/device/Host.h"
 #include "runtime/program/program.pb.h"
+#include "runtime/report/Peak.h"
+#include "runtime/report/Speed.h"
 #include "runtime/support/Text.h"
 
 namespace eve::runtime {
@@ -43,39 +46,149 @@ void warnOfAssignedBuffers(const Invocation &call) {
                                   formatList(names, 2)));
 }
 
+struct Peak {
+  /// Of all ranks together. 0 if it is not known.
+  double flops = 0;
+  std::string source;
+};
+
+/// Of this rank's device.
+Peak findOwnPeak(const Invocation &call, const Device &device) {
+  if (call.arguments.has("peak-tflops") && call.arguments.getNumber("peak-tflops") > 0)
+    return {1e12 * call.arguments.getNumber("peak-tflops"), "by --peak-tflops"};
+  if (isForCuda(call.program))
+    return {findCardPeak(device.describe(), call.program.precision()).value_or(0),
+            "by the maker's figure"};
+  auto threads = static_cast<int>(call.arguments.getInteger("threads"));
+  return {measureProcessorPeak(std::min(threads, readHostLimits().processors)), "as measured now"};
+}
+
+Peak findPeak(Invocation &call, const Device &device) {
+  if (call.program.model_flops() == 0)
+    return {};
+  call.team.together([] {}); // Ranks that share cores must measure at the same time.
+  Peak own, all;
+  for (const std::string &text :
+       call.team.gather([&] { return fmt::to_string((own = findOwnPeak(call, device)).flops); })) {
+    double flops = parseNumber(text).value_or(0);
+    if (flops == 0)
+      return {};
+    all = {all.flops + flops, own.source};
+  }
+  return all;
+}
+
+RunFacts gatherFacts(const Invocation &call, const TrainingPlan &plan, const Device &device,
+                     const Settings &settings) {
+  const program::Program &program = call.program;
+  const Place &place = call.team.getPlace();
+  auto [all, trained] = countParameters(program);
+  double budget = static_cast<double>(plan.maxSteps) *
+                  static_cast<double>(countRowsInStep(call) * program.block_size());
+  RunFacts facts{.model = program.name(),
+                 .parameters = all,
+                 .trainedParameters = trained,
+                 .steps = plan.maxSteps,
+                 .tokenBudget = std::llround(std::min(budget, 9e18)),
+                 .machine = describeJob(call, device),
+                 .mesh = fmt::format("dp={}, ep={}, tp={}", place.dp, place.ep, place.tp),
+                 .precision = program.precision(),
+                 .consts = settings.consts};
+  for (const auto &[key, values] : settings.flags)
+    if (call.arguments.accepts(key))
+      facts.flags[call.arguments.getFlag(key).name] = fmt::to_string(fmt::join(values, " "));
+  return facts;
+}
+
+void printHeader(const Invocation &call, const RunFacts &facts, const TrainingData &data,
+                 const Peak &peak) {
+  const program::Program &program = call.program;
+  Console &console = call.console;
+  console.printLine(fmt::format("{}: {} ({} trained), on {}", facts.model,
+                                formatCount(facts.parameters, "parameter"),
+                                formatCount(facts.trainedParameters), facts.machine));
+  console.printLine(
+      fmt::format("A budget of {}{}, in {} on the mesh {}", program.has_rows() ? "at most " : "",
+                  formatCount(facts.tokenBudget, "token"), facts.precision, facts.mesh));
+  for (const std::string &line : data.losses)
+    console.printLine(line);
+  console.printLine(
+      data.dataset->describeRun(facts.steps, countRowsInStep(call), program.block_size()));
+  if (peak.flops > 0)
+    console.printLine(fmt::format("The peak is {}, {}", formatFlops(peak.flops), peak.source));
+  else if (program.model_flops() > 0)
+    console.printLine("The card's peak is not known. Pass --peak-tflops to see MFU");
+}
+
+std::optional<FollowerPlan> planFollower(const Arguments &arguments) {
+  if (!arguments.has("wandb-project") && !arguments.has("wandb-run"))
+    return std::nullopt;
+  auto getText = [&](std::string_view key) {
+    return arguments.has(key) ? arguments.getText(key) : "";
+  };
+  return FollowerPlan{getText("wandb-project"), getText("wandb-run"),
+                      arguments.getNumber("wandb-wait")};
+}
+
 } // namespace
 
 FlagGroup getWatchingFlags() {
+  using enum Flag::Kind;
+  using enum Flag::Memory;
   return {"Watching",
           {{.name = "log-every",
-            .kind = Flag::Kind::Integer,
+            .kind = Integer,
             .help = "When not on a terminal, print a line every N steps.",
             .defaultValue = "10",
-            .memory = Flag::Memory::Remembered,
-            .least = 1}}};
+            .memory = Remembered,
+            .least = 1},
+           {.name = "peak-tflops",
+            .kind = Number,
+            .help = "The TFLOP/s of one rank's device that count as an MFU of 100%. By default, or "
+                    "with 0, a CPU is measured and a card is looked up.",
+            .memory = Remembered,
+            .least = 0},
+           {.name = "tensorboard",
+            .help = "Write TensorBoard's event files under --out.",
+            .defaultValue = "true",
+            .memory = Remembered},
+           {.name = "wandb-project",
+            .kind = Text,
+            .help = "Send the metrics to this project of Weights & Biases, through the package "
+                    "wandb of python3 or of $EVE_PYTHON.",
+            .memory = Remembered,
+            .placeholder = "NAME"},
+           {.name = "wandb-run",
+            .kind = Text,
+            .help = "The run's name in Weights & Biases.",
+            .memory = Remembered,
+            .placeholder = "NAME"},
+           {.name = "wandb-wait",
+            .kind = Number,
+            .help = "When training is over, wait at most so long for the last metrics to be sent.",
+            .defaultValue = "20",
+            .memory = Remembered,
+            .least = 0,
+            .placeholder = "SECONDS"}}};
 }
 
 Reporter startReporting(Invocation &call, const TrainingPlan &plan, const TrainingData &data,
                         const Device &device, const RunFolder &folder, const Record &record) {
-  const program::Program &program = call.program;
-  auto [all, trained] = countParameters(program);
-  call.console.printLine(
-      fmt::format("{}: {}{}, on {}", program.name(), formatCount(all, "parameter"),
-                  trained == all ? "" : fmt::format(" ({} trained)", formatCount(trained)),
-                  describeJob(call, device)));
-  for (const std::string &line : data.losses)
-    call.console.printLine(line);
-  call.console.printLine(
-      data.dataset->describeRun(plan.maxSteps, countRowsInStep(call), program.block_size()));
+  RunFacts facts = gatherFacts(call, plan, device, record.settings);
+  Peak peak = findPeak(call, device);
+  facts.peakFlops = peak.flops;
+  printHeader(call, facts, data, peak);
   if (record.progress.step == 0)
     warnOfLongWarmup(call, plan);
   warnOfAssignedBuffers(call);
   return {{.folder = folder.getPath(),
            .metrics = folder.getMetricsPath(),
-           .facts = {.steps = plan.maxSteps},
+           .facts = std::move(facts),
            .start = record.progress,
            .stopStep = plan.stopStep,
-           .logEvery = call.arguments.getInteger("log-every")},
+           .logEvery = call.arguments.getInteger("log-every"),
+           .writesEvents = call.arguments.isSet("tensorboard"),
+           .follower = planFollower(call.arguments)},
           call.console,
           call.team};
 }

@@ -21,16 +21,42 @@ std::string formatBar(double share, int64_t room) {
   return fmt::format("  [{:<{}}]", std::string(filled, '='), width);
 }
 
+/// Leaves out those that are empty.
+std::string join(std::vector<std::string> parts, std::string_view separator = "  ") {
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, separator));
+}
+
+std::string formatMeans(const History &history) {
+  constexpr size_t kMostShown = 4;
+  std::vector<std::string> means;
+  for (const auto &[key, mean] : history.means)
+    means.insert(key == "loss" ? means.begin() : means.end(),
+                 fmt::format("{} {:.4f}", key, mean.get()));
+  means.resize(std::min(means.size(), kMostShown));
+  return means.empty() ? "" : "mean " + join(means, ", ");
+}
+
+double findMedian(std::vector<float> &values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
 } // namespace
 
-void ProgressView::showStep(int64_t step, const StepResult &result) {
+void ProgressView::showStep(const Progress &progress, const StepResult &result,
+                            const History &history) {
+  int64_t step = progress.step;
   if (result.outcome != StepResult::Outcome::Updated)
     console.warn(fmt::format("step {}: update skipped, because {}", step, explainSkip(result)));
-  tokens += result.tokens;
-  seconds += result.seconds;
+  recent.add(result);
   int64_t warmSteps = step - steps.first - 1;
-  if (warmSteps == 0)
+  if (warmSteps == 0) {
     warmTime = clock.seconds();
+  } else {
+    warm.add(result);
+    warmFlops.push_back(static_cast<float>(result.flops / result.seconds));
+  }
   bool isTerminal = console.getColumns() > 0;
   bool isLine =
       step == steps.stop || (!isTerminal && (warmSteps == 0 || step % steps.perLine == 0));
@@ -39,21 +65,40 @@ void ProgressView::showStep(int64_t step, const StepResult &result) {
 
   double perStep = warmSteps == 0 ? result.seconds
                                   : (clock.seconds() - warmTime) / static_cast<double>(warmSteps);
-  std::string speed = fmt::format("{} tokens/s  {} left",
-                                  formatCount(std::llround(static_cast<double>(tokens) / seconds)),
-                                  formatDuration(perStep * static_cast<double>(steps.stop - step)));
-  tokens = 0;
-  seconds = 0;
-  std::string head = formatStep(step);
-  if (isLine) {
-    console.printLine(fmt::format("{}  loss {:.4f}  lr {:.2e}  norm {:.3f}  {}", head, result.loss,
-                                  result.lr, result.gradNorm, speed));
-    return;
-  }
-  constexpr int64_t kFiguresWidth = 48; // Fixed, so that the bar does not jump.
-  std::string bar = formatBar(static_cast<double>(step) / static_cast<double>(steps.total),
-                              console.getColumns() - std::ssize(head) - kFiguresWidth);
-  console.showStatus(fmt::format("{}{}  loss {:.4f}  {}", head, bar, result.loss, speed));
+  std::string left = formatDuration(perStep * static_cast<double>(steps.stop - step)) + " left";
+  if (isLine)
+    showLine(progress, result, history, left);
+  else
+    showBar(step, result.loss, left);
+  recent.clear();
+}
+
+void ProgressView::showLine(const Progress &progress, const StepResult &result,
+                            const History &history, const std::string &left) {
+  int64_t skipped = progress.step - progress.updates;
+  std::string results = join(
+      {formatStep(progress.step),
+       fmt::format("loss {:.4f}  lr {:.2e}  norm {:.3f}", result.loss, result.lr, result.gradNorm),
+       formatMeans(history), skipped > 0 ? fmt::format("{} skipped", skipped) : ""});
+  if (console.getColumns() > 0) // It is the last line, and the summary has the speed.
+    return console.printLine(results);
+  console.printLine(
+      join({results, recent.formatTokens(), formatFlops(recent.getFlops()),
+            recent.formatUse(recent.getFlops()),
+            fmt::format("{} ({})", recent.formatStep(), recent.formatPhases()), left}));
+}
+
+void ProgressView::showBar(int64_t step, double loss, const std::string &left) {
+  // Each figure has a fixed room, so that the bar does not jump.
+  constexpr int64_t kFiguresWidth = 48, kUseWidth = 11, kFlopsWidth = 18, kWideTerminal = 110;
+  std::string head = formatStep(step), use = recent.formatUse(recent.getFlops());
+  bool showsFlops = use.empty() || console.getColumns() >= kWideTerminal;
+  std::string flops = showsFlops ? formatFlops(recent.getFlops()) : "";
+  int64_t room = console.getColumns() - std::ssize(head) - kFiguresWidth -
+                 (use.empty() ? 0 : kUseWidth) - (flops.empty() ? 0 : kFlopsWidth);
+  std::string bar = formatBar(static_cast<double>(step) / static_cast<double>(steps.total), room);
+  console.showStatus(join(
+      {head + bar, fmt::format("loss {:.4f}", loss), recent.formatTokens(), flops, use, left}));
 }
 
 void ProgressView::showValidating(int64_t done) {
@@ -64,6 +109,19 @@ void ProgressView::showValidating(int64_t done) {
 void ProgressView::showValidation(int64_t step, double loss) {
   console.printLine(fmt::format("{}  val_loss {:.4f}", formatStep(step), loss));
   drawTime = -1;
+}
+
+void ProgressView::showSpeed(double saveSeconds) {
+  if (warmFlops.empty())
+    return;
+  double median = findMedian(warmFlops);
+  console.printLine(
+      join({"After the first step: " + warm.formatTokens(),
+            median > 0 ? "median " + formatFlops(median) : "", warm.formatUse(median)},
+           ", "));
+  console.printLine(fmt::format(
+      "A step took {}: {}{}", warm.formatStep(), warm.formatPhases(),
+      saveSeconds > 0 ? fmt::format(". Saving took {:.2f} s in all", saveSeconds) : ""));
 }
 
 void ProgressView::showEnd(const Progress &progress, std::string_view weights) {

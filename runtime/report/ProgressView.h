@@ -1,8 +1,9 @@
 #pragma once
 
+#include "runtime/report/History.h"
+#include "runtime/report/Speed.h"
 #include "runtime/support/Console.h"
 #include "runtime/support/Stopwatch.h"
-#include "runtime/train/Stepper.h"
 
 namespace eve::runtime {
 
@@ -17,14 +18,20 @@ public:
     int64_t perLine;
   };
 
-  ProgressView(Console &console, Steps steps) : console(console), steps(steps) {}
+  ProgressView(Console &console, Steps steps, double peakFlops)
+      : console(console), steps(steps), recent(peakFlops), warm(peakFlops) {}
 
-  void showStep(int64_t step, const StepResult &result);
+  void showStep(const Progress &progress, const StepResult &result, const History &history);
   void showValidating(int64_t tokens);
   void showValidation(int64_t step, double loss);
+  /// Of the steps that this process took after its first, if any.
+  void showSpeed(double saveSeconds);
   void showEnd(const Progress &progress, std::string_view weights);
 
 private:
+  void showLine(const Progress &progress, const StepResult &result, const History &history,
+                const std::string &left);
+  void showBar(int64_t step, double loss, const std::string &left);
   std::string formatStep(int64_t step) const;
   /// Whether the status line is old enough to be drawn again.
   bool takeRedraw();
@@ -36,8 +43,10 @@ private:
   double warmTime = 0;
   double drawTime = -1;
   /// Of the steps since the speed was last shown.
-  int64_t tokens = 0;
-  double seconds = 0;
+  Speed recent;
+  /// Of all steps but the first, together and one by one.
+  Speed warm;
+  std::vector<float> warmFlops;
 };
 
 } // namespace eve::runtime

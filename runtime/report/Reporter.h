@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/report/Follower.h"
 #include "runtime/report/RunFacts.h"
 #include "runtime/support/Console.h"
 #include "runtime/support/File.h"
@@ -8,8 +9,6 @@
 #include <memory>
 
 namespace eve::runtime {
-
-class ProgressView;
 
 struct ReportingPlan {
   /// The run's.
@@ -20,9 +19,11 @@ struct ReportingPlan {
   Progress start;
   int64_t stopStep = 1;
   int64_t logEvery = 1;
+  bool writesEvents = true;
+  std::optional<FollowerPlan> follower;
 };
 
-/// Tells all who watch a run how it goes. Each rank has one, and only the leader's writes files.
+/// Tells all who watch a run how it goes. Each rank has one, and only the leader's speaks.
 /// No call but the constructor waits for other ranks.
 class Reporter {
 public:
@@ -47,12 +48,10 @@ public:
   void showDone(const Path &weights);
 
 private:
-  struct Files;
+  struct Outputs;
 
-  std::unique_ptr<ProgressView> view;
   /// Null but on the leader.
-  std::unique_ptr<Files> files;
-  Progress last;
+  std::unique_ptr<Outputs> outputs;
 };
 
 } // namespace eve::runtime

@@ -1,11 +1,13 @@
 #include "runtime/train/Stepper.h"
 
 #include "runtime/program/Abi.h"
+#include "runtime/program/program.pb.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Random.h"
 #include "runtime/train/Buffers.h"
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace eve::runtime {
@@ -14,6 +16,19 @@ using namespace abi::variable;
 
 /// In a step that takes longer, ranks ask one another about signals this often.
 constexpr double kPollSeconds = 2;
+
+/// Padding counts for nothing, and attention goes by the pairs of positions in each row.
+static double countFlops(const program::Program &program, const Batch &batch) {
+  auto countPairs = [](int64_t length) { return static_cast<double>(length * (length + 1)) / 2; };
+  double pairs = 0;
+  for (int32_t length : batch.lengths)
+    pairs += countPairs(length);
+  auto rows = static_cast<double>(program.batch_size());
+  double fullRows = static_cast<double>(batch.length) / static_cast<double>(program.block_size());
+  double attention = program.attention_flops();
+  return (program.model_flops() - attention) * fullRows / rows +
+         attention * pairs / countPairs(program.block_size()) / rows;
+}
 
 std::string explainSkip(const StepResult &skipped) {
   if (skipped.outcome == StepResult::Outcome::NoTargets)
@@ -46,6 +61,7 @@ Stepper::Stepper(const program::Program &program, Device &device, BatchSource &d
 void Stepper::prefetch() {
   if (fetched)
     return;
+  Stopwatch reading;
   Fetched &next = fetched.emplace();
   next.votes.resize(batches.size() * copies.size());
   next.error = attempt([&] {
@@ -55,14 +71,18 @@ void Stepper::prefetch() {
         fail("the training data has ended");
       next.scored += batch.countScored();
       next.tokens += batch.length;
+      next.flops += countFlops(program, batch);
       copies.vote(batch, votes);
       votes = votes.subspan(copies.size());
     }
   });
+  readSeconds += reading.seconds();
 }
 
 void Stepper::fetch() {
+  double readBefore = readSeconds;
   prefetch();
+  lateSeconds = readSeconds - readBefore;
   if (std::vector<double> none; !fetched->isAgreed)
     addUp(none);
   if (fetched->error)
@@ -77,11 +97,16 @@ void Stepper::addUp(std::vector<double> &terms) {
   size_t count = terms.size();
   terms.push_back(static_cast<double>(fetched->scored));
   terms.push_back(static_cast<double>(fetched->tokens));
+  terms.push_back(fetched->flops);
   terms.insert(terms.end(), fetched->votes.begin(), fetched->votes.end());
   std::optional<Error> error = team.addUp(terms, fetched->error);
   std::span sums = std::span(terms).subspan(count);
-  fetched = {
-      std::llround(sums[0]), std::llround(sums[1]), {sums.begin() + 2, sums.end()}, error, true};
+  fetched = {std::llround(sums[0]),
+             std::llround(sums[1]),
+             sums[2],
+             {sums.begin() + 3, sums.end()},
+             error,
+             true};
   terms.resize(count);
 }
 
@@ -102,7 +127,11 @@ void Stepper::readInto(PendingStep &pending, std::string_view variable, Store st
 
 std::optional<PendingStep> Stepper::start(int64_t step) {
   int64_t scored = fetched->scored;
-  PendingStep pending{.step = step, .tokens = fetched->tokens, .dataPosition = data.getPosition()};
+  PendingStep pending{.step = step,
+                      .tokens = fetched->tokens,
+                      .dataPosition = data.getPosition(),
+                      .lateSeconds = lateSeconds};
+  pending.flops = scored > 0 ? fetched->flops : 0;
   std::vector<double> allVotes = std::move(fetched->votes);
   fetched.reset();
   if (scored == 0)
@@ -134,12 +163,25 @@ std::optional<PendingStep> Stepper::start(int64_t step) {
   if (scalesLoss)
     readInto(pending, kLossScale,
              [](StepResult &result, float scale) { result.lossScale = scale; });
+  pending.readings.emplace_back(
+      [get = device.takeTimes()](StepResult &result) { result.phases = get(); });
   pending.getGradNorm = device.getLater<float>(kGradNorm);
   return pending;
 }
 
+void Stepper::settleTimes(const PendingStep &pending, double exchangeSeconds, StepResult &result) {
+  // Time that it spent behind the step before has been counted there.
+  result.seconds = std::min(pending.lateSeconds + pending.watch.seconds(),
+                            std::exchange(sinceFinish, {}).seconds());
+  // A card works on while the host reads and waits, so these cost only what the card has not used.
+  const auto &busy = result.phases.seconds;
+  double idle = std::max(result.seconds - std::accumulate(busy.begin(), busy.end(), 0.0), 0.0);
+  result.dataSeconds = std::min(std::exchange(readSeconds, 0), idle);
+  result.phases[StepPhase::Communication] += std::min(exchangeSeconds, idle - result.dataSeconds);
+}
+
 StepResult Stepper::finish(const PendingStep &pending, Progress &progress) {
-  StepResult result{.tokens = pending.tokens};
+  StepResult result{.tokens = pending.tokens, .flops = pending.flops};
   for (const std::string &name : metricNames)
     result.metrics.emplace_back(name, 0);
   if (pending.getGradNorm) {
@@ -154,7 +196,9 @@ StepResult Stepper::finish(const PendingStep &pending, Progress &progress) {
                             result.loss};
   for (const auto &[name, part] : result.metrics)
     terms.push_back(part);
+  Stopwatch exchange;
   addUp(terms);
+  settleTimes(pending, team.getSize() > 1 ? exchange.seconds() : 0, result);
   auto sum = terms.begin();
   result.gradNorm = static_cast<float>(*sum++);
   double stepsPerPoll = std::min(kPollSeconds / *sum++, 1.0);
@@ -176,8 +220,6 @@ StepResult Stepper::finish(const PendingStep &pending, Progress &progress) {
   progress.skippedInARow = updated ? 0 : progress.skippedInARow + 1;
   progress.tokens += result.tokens;
   progress.dataPosition = pending.dataPosition;
-  // Time that it spent behind the step before has been counted there.
-  result.seconds = std::min(pending.watch.seconds(), std::exchange(sinceFinish, {}).seconds());
   return result;
 }
 

@@ -24,7 +24,13 @@ struct StepResult {
   /// The model's own, extra losses included.
   std::vector<std::pair<std::string, double>> metrics;
   int64_t tokens = 0;
+  /// What the model asks for, for those tokens.
+  double flops = 0;
   double seconds = 0;
+  /// The part of it in which the device stood idle while data was read.
+  double dataSeconds = 0;
+  /// This rank's.
+  PhaseTimes phases;
 };
 
 /// Why a step made no update, as the end of a sentence.
@@ -35,7 +41,10 @@ struct PendingStep {
   /// From 1.
   int64_t step = 0;
   int64_t tokens = 0;
+  double flops = 0;
   std::string dataPosition;
+  /// Of reading that could not be done ahead, and so came before the watch started.
+  double lateSeconds = 0;
   Stopwatch watch;
   /// Null if no target is scored, so that nothing ran.
   std::function<float()> getGradNorm;
@@ -67,6 +76,7 @@ private:
     /// Of this rank until it is agreed, and then of all.
     int64_t scored = 0;
     int64_t tokens = 0;
+    double flops = 0;
     /// For the copy of the entry that each micro-step runs.
     std::vector<double> votes;
     std::optional<Error> error;
@@ -77,6 +87,8 @@ private:
   void addUp(std::vector<double> &terms);
   /// Whether a signal ends the step here, on all ranks.
   bool isAbandoned(int64_t microStepsDone);
+  /// Sets the times of a step that ends now, after `exchangeSeconds` of waiting for other ranks.
+  void settleTimes(const PendingStep &pending, double exchangeSeconds, StepResult &result);
   /// Has `finish` pass the value that `variable` now holds to `store`.
   template <typename Store>
   void readInto(PendingStep &pending, std::string_view variable, Store store);
@@ -96,6 +108,8 @@ private:
   std::vector<Batch> batches;
   std::optional<Fetched> fetched;
   Stopwatch sinceFinish;
+  /// Spent reading since then, and by the last `fetch` itself.
+  double readSeconds = 0, lateSeconds = 0;
 };
 
 /// Gives the device a batch whose scored targets weigh 1 / `scoredInAll` each.

@@ -89,6 +89,12 @@ def read_lines(out):
     return [json.loads(line) for line in (out / "metrics.jsonl").read_text().splitlines()]
 
 
+def read_results(out):
+    """The lines, without what depends on a clock."""
+    timed = ("tokens_per_s", "tflops", "mfu", "time.")
+    return [{k: v for k, v in line.items() if not k.startswith(timed)} for line in read_lines(out)]
+
+
 def read_steps(out):
     return [line for line in read_lines(out) if "loss" in line]
 

@@ -17,7 +17,7 @@ from harness import (
     compiled,
     list_checkpoints,
     random_tokens,
-    read_lines,
+    read_results,
     read_steps,
     run,
     write_tokens,
@@ -113,8 +113,7 @@ class Stepping(CudaCase):
         plain = self.train("plain", *self.FLAGS, "--save-every=1", "--graphs=false")
         ahead = self.train("ahead", *self.FLAGS)
         self.assertSameBits(plain, ahead)
-        logs = [[line | {"tokens_per_s": 0} for line in read_lines(out)] for out in (plain, ahead)]
-        self.assertEqual(*logs)
+        self.assertEqual(read_results(plain), read_results(ahead))
 
         stopped = self.train("stopped", *self.FLAGS, "--stop-at-step=4")
         self.assertEqual(len(read_steps(stopped)), 4)
@@ -126,12 +125,12 @@ class Stepping(CudaCase):
         calls = [call["kind"] for call in json.loads(profile.read_text())["timeline"]]
         graphs = [index for index, kind in enumerate(calls) if kind == "graph_launch"]
         # From the first micro-step of step 5 to the update of step 8.
-        steady = [kind for kind in calls[graphs[-12] : graphs[-1] + 1] if kind != "copy"]
-        step = ["graph_launch"] * 3
+        steady = [kind for kind in calls[graphs[-20] : graphs[-1] + 1] if kind != "copy"]
+        step = ["graph_launch"] * 5  # Forward and backward twice, and the update.
         self.assertEqual(steady, [*step, "wait"] * 3 + step)
         # Step 7 is still to be fetched when step 8 has been started, and then step 8.
         self.assertEqual([k for k in calls[graphs[-1] + 1 :] if k != "copy"][:2], ["wait"] * 2)
-        self.assertEqual(calls[: graphs[2]].count("wait"), 1)
+        self.assertEqual(calls[: graphs[4]].count("wait"), 1)
 
     def test_a_signal_saves_the_last_step_that_was_logged(self):
         out, flags = self.folder / "run", ("--max-steps=100000", "--grad-accum=2")

@@ -31,7 +31,7 @@ lint() {
   attempt_on '\.(cpp|h|proto)$' clang-format clang-format-22 --dry-run --Werror
   attempt_on '\.py$' 'ruff format' "$bin/ruff" format --quiet --diff
   attempt_on '\.py$' 'ruff check' "$bin/ruff" check --quiet
-  attempt_on '^tools/.*\.py$' mypy "$bin/mypy" --no-error-summary
+  attempt_on '^(runtime|tools)/.*\.py$' mypy "$bin/mypy" --no-error-summary
   # The parts of ./dev share its variables, so they are checked through it.
   attempt shellcheck shellcheck --external-sources --check-sourced dev .ci/run
   attempt_on '^(?!tools/dev/).*\.sh$' 'shellcheck, other scripts' shellcheck

@@ -28,6 +28,7 @@ CHOICES = [*SHIPPED, "meshes"]
 # and the first line of its docstring is for --help.
 GROUPS = {
     "checkpoints": "checkpoints",
+    "dashboards": "dashboards",
     "muon": "muon",
     "tokenizers": "tokenizing",
     "warm-starts": "arms",

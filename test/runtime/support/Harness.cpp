@@ -127,7 +127,10 @@ std::vector<Metrics> readMetrics(const Path &run) {
     Json json = Json::parse(line);
     for (const auto &[key, value] : json.items())
       metrics[key] = value.is_null() ? NAN : value.is_boolean() ? 1 : value.get<double>();
-    metrics.erase("tokens_per_s");
+    std::erase_if(metrics, [](const auto &metric) {
+      const std::string &key = metric.first;
+      return key == "tokens_per_s" || key == "tflops" || key == "mfu" || key.starts_with("time.");
+    });
   }
   return lines;
 }

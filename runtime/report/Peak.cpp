@@ -1,0 +1,120 @@
+#include "runtime/report/Peak.h"
+
+#include "runtime/support/Stopwatch.h"
+
+#include <algorithm>
+#include <numeric>
+#include <thread>
+#include <vector>
+
+namespace eve::runtime {
+namespace {
+
+struct CardPeak {
+  std::string_view name;
+  /// In TFLOP/s. fp32 is without tensor cores, as our kernels are.
+  double fp32;
+  /// Of bf16 or fp16 with sums in fp32, and without sparsity.
+  double narrow;
+};
+
+constexpr CardPeak kCards[] = {
+    {"NVIDIA A100-SXM4-40GB", 19.5, 312},
+    {"NVIDIA A100-SXM4-80GB", 19.5, 312},
+    {"NVIDIA A100-PCIE-40GB", 19.5, 312},
+    {"NVIDIA A100 80GB PCIe", 19.5, 312},
+    {"NVIDIA A10", 31.2, 125},
+    {"NVIDIA A40", 37.4, 149.7},
+    {"NVIDIA L4", 30.3, 121},
+    {"NVIDIA L40", 90.5, 181},
+    {"NVIDIA L40S", 91.6, 362},
+    {"NVIDIA H100 80GB HBM3", 66.9, 989.4},
+    {"NVIDIA H100 PCIe", 51.2, 756},
+    {"NVIDIA H100 NVL", 60, 835},
+    {"NVIDIA H200", 66.9, 989.4},
+    {"NVIDIA H200 NVL", 60, 835},
+    {"NVIDIA B200", 75, 2250},
+    {"NVIDIA RTX A6000", 38.7, 154.8},
+    {"NVIDIA GeForce RTX 3090", 35.6, 71},
+    {"NVIDIA GeForce RTX 4090", 82.6, 165.2},
+    {"NVIDIA GeForce RTX 5090", 104.8, 209.5},
+};
+
+constexpr double kMeasureSeconds = 0.005;
+/// A burst takes tens of microseconds, so that few are cut by another process.
+constexpr int kRounds = 4096;
+
+/// Returns the number of operations. There are enough independent chains to hide the latency, and
+/// few enough to stay in registers.
+template <int Lanes, int Chains>
+[[gnu::always_inline]] inline double multiplyAndAdd() {
+  using Vector [[gnu::vector_size(Lanes * sizeof(float))]] = float;
+  volatile float opaque = 0.5F;
+  Vector factor = Vector{} + opaque, chains[Chains], total{};
+#pragma unroll
+  for (Vector &chain : chains)
+    chain = Vector{} + opaque;
+  for (int round = 0; round < kRounds; ++round) {
+#pragma unroll
+    for (Vector &chain : chains)
+      chain = chain * factor + factor;
+  }
+#pragma unroll
+  for (Vector &chain : chains)
+    total += chain;
+  for (int lane = 0; lane < Lanes; ++lane)
+    opaque = total[lane];
+  return 2.0 * Lanes * Chains * kRounds;
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx512f"), clang::min_vector_width(512)]] double burstWithAvx512() {
+  return multiplyAndAdd<16, 12>();
+}
+
+[[gnu::target("avx2,fma")]] double burstWithAvx2() { return multiplyAndAdd<8, 12>(); }
+
+/// With the processor's widest vectors, whichever the model was compiled for.
+double burst() {
+  if (__builtin_cpu_supports("avx512f"))
+    return burstWithAvx512();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? burstWithAvx2()
+                                                                         : multiplyAndAdd<4, 12>();
+}
+#else
+double burst() { return multiplyAndAdd<4, 24>(); }
+#endif
+
+/// The median, since the best burst is one in which a thread had a shared core to itself.
+double measureThread() {
+  std::vector<double> rates;
+  for (Stopwatch all; rates.size() < 9 || all.seconds() < kMeasureSeconds;) {
+    Stopwatch one;
+    double operations = burst();
+    rates.push_back(operations / one.seconds());
+  }
+  std::ranges::sort(rates);
+  return rates[rates.size() / 2];
+}
+
+} // namespace
+
+double measureProcessorPeak(int threads) {
+  std::vector<double> rates(threads);
+  {
+    std::vector<std::jthread> others;
+    for (int index = 1; index < threads; ++index)
+      others.emplace_back([&rate = rates[index]] { rate = measureThread(); });
+    rates.front() = measureThread();
+  }
+  return std::accumulate(rates.begin(), rates.end(), 0.0);
+}
+
+std::optional<double> findCardPeak(std::string_view name, std::string_view precision) {
+  for (const CardPeak &card : kCards)
+    if (card.name == name)
+      return 1e12 * (precision == "fp32" ? card.fp32 : card.narrow);
+  return std::nullopt;
+}
+
+} // namespace eve::runtime
