@@ -1,6 +1,7 @@
 eve_add_mlir_library(EvePipeline
   Arithmetic.cpp
   Collectives.cpp
+  Fingerprint.cpp
   Pipeline.cpp
   ProgramBuilder.cpp
   RowsBuilder.cpp

@@ -4,6 +4,7 @@
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/Ptx.h"
 #include "compiler/driver/Arithmetic.h"
+#include "compiler/driver/Fingerprint.h"
 #include "compiler/driver/ProgramBuilder.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/sequence/Passes.h"
@@ -156,6 +157,7 @@ FailureOr<CompiledModel> compile(ModuleOp module, const CompileOptions &options)
   llvm::Expected<cpu::Target> host = cpu::findTarget(isCuda ? "native" : options.arch);
   if (!host)
     return report(module.getContext(), host.takeError());
+  std::string fingerprint = getModelFingerprint(module);
   Arithmetic arithmetic;
   CompileOptions observed = options;
   observed.afterStage = [&](StringRef stage, ModuleOp current) {
@@ -170,6 +172,7 @@ FailureOr<CompiledModel> compile(ModuleOp module, const CompileOptions &options)
   auto [program, functions] = buildProgram(module);
   program.set_model_flops(arithmetic.flops);
   program.set_attention_flops(arithmetic.attentionFlops);
+  program.set_fingerprint(fingerprint);
   program.mutable_mesh()->set_zero(options.mesh.zero);
   program.mutable_mesh()->set_offloads_optimizer(isCuda && options.mesh.offloadsOptimizer);
   program.mutable_mesh()->set_offloads_parameters(isCuda && options.mesh.offloadsParameters);

@@ -1,0 +1,33 @@
+#include "compiler/driver/Fingerprint.h"
+
+#include "compiler/driver/RowsBuilder.h"
+#include "dialects/eve/EveDialect.h"
+#include "runtime/program/Abi.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace mlir;
+
+namespace eve {
+
+static std::string describeRows(DictionaryAttr attribute) {
+  program::Rows rows = buildRows(attribute);
+  rows.clear_epochs();
+  for (program::Rows::Filter &filter : *rows.mutable_filters())
+    filter.clear_source();
+  return rows.SerializeAsString();
+}
+
+std::string getModelFingerprint(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  for (StringRef name : {abi::entry::kMicroStep, abi::entry::kUpdate})
+    if (Operation *entry = module.lookupSymbol(name))
+      entry->print(out, OpPrintingFlags().enableDebugInfo(false).assumeVerified().useLocalScope());
+  if (auto rows = module->getAttrOfType<DictionaryAttr>(module_attr::kRows))
+    out << describeRows(rows);
+  return llvm::formatv("{0:x-16}", llvm::xxh3_64bits(text));
+}
+
+} // namespace eve
