@@ -9,6 +9,7 @@ target_sources(EveRuntime PRIVATE
   Eval.cpp
   Export.cpp
   Flag.cpp
+  FrozenWeights.cpp
   Generate.cpp
   HubFlags.cpp
   Ids.cpp
@@ -18,11 +19,14 @@ target_sources(EveRuntime PRIVATE
   Rates.cpp
   SelfTest.cpp
   Setup.cpp
+  TakeOver.cpp
   Tokenizer.cpp
   TokenizerFlags.cpp
   Train.cpp
   TrainData.cpp
   TrainFlags.cpp
+  TrainLoad.cpp
+  TrainSaving.cpp
   TrainStart.cpp
   Watching.cpp
   Weights.cpp

@@ -16,7 +16,6 @@ constexpr std::pair<std::string_view, std::string_view> kUnsupported[] = {
     {"--epochs", "Set the length of the run with --max-steps"},
     {"--tokens", "Set the length of the run with --max-steps"},
     {"--batch-tokens", "Set the size of a step with --grad-accum"},
-    {"--ckpt-dir", "Checkpoints go into the --out folder"},
     {"--text-field", "It reads plain text and token files"},
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/cli/Setup.h"
 
+#include "runtime/cli/FrozenWeights.h"
 #include "runtime/cli/HubFlags.h"
 #include "runtime/cli/Job.h"
 #include "runtime/cli/Weights.h"
@@ -137,6 +138,7 @@ FoundWeights findInitialWeights(Invocation &call) {
   pinHubIds(call);
   Path path = fetchModel(call.arguments.getText("init-from"), ModelPart::Weights, call.console);
   FoundWeights found = findWeights(path, call.console, call.team);
+  findFrozen(call, found.file);
   if (!found.settings) {
     if (std::optional<Error> error = attempt([&] { warnOfOtherConfig(call, found.file); }))
       call.console.warn(error->what());

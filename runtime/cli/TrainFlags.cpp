@@ -31,14 +31,26 @@ FlagGroup getRunFlags() {
         .placeholder = "PATH"},
        {.name = "resume",
         .kind = OptionalText,
-        .help = "Continue from the newest checkpoint under --out, or from PATH. Flags that are "
-                "left out keep the run's values.",
+        .help = "Continue from the newest checkpoint in --out or --ckpt-dir, or from PATH. Flags "
+                "that are left out keep the run's values. A PyTorch script's .pt checkpoint is "
+                "taken over, with Adam's moments.",
         .placeholder = "[PATH]"},
        {.name = "allow-changes", .help = "Let a resume change the data or the options."},
        {.name = "stop-at-step",
         .kind = Integer,
         .help = "Save and exit after step N, leaving the schedule as it is.",
         .least = 1},
+       {.name = "ckpt-dir",
+        .kind = Text,
+        .help = "Keep checkpoints in this folder, and not under --out. A resume remembers it.",
+        .placeholder = "DIR"},
+       {.name = "save",
+        .kind = Choice,
+        .help = "What checkpoints and the final weights hold. trained leaves frozen tensors in the "
+                "starting weights, and none writes neither, even when the run is stopped.",
+        .defaultValue = "all",
+        .memory = Remembered,
+        .choices = {"all", "trained", "none"}},
        {.name = "save-every",
         .kind = Integer,
         .help = "Save a checkpoint every N steps, and at the end. 0 saves one only if the run "

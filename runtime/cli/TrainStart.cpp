@@ -2,6 +2,8 @@
 
 #include "runtime/cli/CommonFlags.h"
 #include "runtime/cli/Setup.h"
+#include "runtime/data/Dataset.h"
+#include "runtime/run/CheckpointFolder.h"
 #include "runtime/support/Text.h"
 
 #include <fmt/format.h>
@@ -41,12 +43,59 @@ void keepGlobalBatch(const Invocation &call, Settings &saved, bool mayChange) {
   call.console.warn(change);
 }
 
+void refuseIfHoldsRun(const RunFolder &folder) {
+  std::map<int64_t, Path> checkpoints = folder.listCheckpoints();
+  if (!folder.holdsResults() && checkpoints.empty())
+    return;
+  bool isShelf = !folder.holdsResults() && !folder.readRecord();
+  fail("{} already holds a run. Pass --resume with no path to continue it, or choose another {}",
+       (isShelf ? checkpoints.rbegin()->second.parent_path() : folder.getPath()).string(),
+       isShelf ? "folder" : "--out");
+}
+
+/// A run that takes over may do so in the script's own folder, beside its log.
+void refuseIfInTheWay(const RunFolder &folder, const ResumePoint &start) {
+  bool hasOnlyALog = !exists(folder.getRecordPath()) && !exists(folder.getWeightsPath()) &&
+                     folder.listCheckpoints().empty();
+  if (!start.isOwn && (start.checkpoint || (!start.foreign.empty() && !hasOnlyALog)))
+    refuseIfHoldsRun(folder);
+}
+
+/// Names the saved value of a flag that may move, if it has. An id of the hub has its commit.
+std::string describeMove(const Settings &before, const Settings &now, const std::string &flag) {
+  auto first = before.flags.find(flag), second = now.flags.find(flag);
+  if (first == before.flags.end() || second == now.flags.end() || *first == *second)
+    return "";
+  return fmt::format(". It was {}", formatList(first->second, 2));
+}
+
+void addDataChanges(const Invocation &call, const Settings &before, const Settings &now,
+                    std::vector<std::string> &changes) {
+  if (before.dataTokens == now.dataTokens && before.dataFingerprint == now.dataFingerprint)
+    return;
+  bool areCounted = before.dataTokens > 0 && now.dataTokens > 0;
+  changes.push_back(
+      fmt::format("--data {} holds other tokens{}{}", formatList(call.arguments.getAll("data"), 2),
+                  areCounted ? fmt::format(" ({} then, {} now)", formatCount(before.dataTokens),
+                                           formatCount(now.dataTokens))
+                             : "",
+                  describeMove(before, now, "data")));
+  if (!before.dataParts.empty())
+    for (const std::string &line : describeChanges(before.dataParts, now.dataParts))
+      changes.push_back("  " + line);
+}
+
+/// Older records have no fingerprints.
+bool differ(const std::string &before, const std::string &now) {
+  return !before.empty() && !now.empty() && before != now;
+}
+
 } // namespace
 
 Path chooseFolder(const Arguments &arguments) {
   if (!arguments.has("out") && arguments.has("resume")) {
     Path source = arguments.getText("resume");
-    if (!source.empty() && !isCheckpoint(source))
+    if (is_directory(source) && !isCheckpoint(source))
       if (RunFolder run = RunFolder::open(source); run.holdsRun() || run.readRecord())
         return run.getPath();
   }
@@ -55,28 +104,35 @@ Path chooseFolder(const Arguments &arguments) {
   return arguments.getText("out");
 }
 
-void refuseIfHoldsRun(const RunFolder &folder) {
-  if (folder.holdsRun())
-    fail("{} already holds a run. Pass --resume with no path to continue it, or choose another "
-         "--out",
-         folder.getPath().string());
+RunFolder openFolder(Invocation &call) {
+  const Arguments &arguments = call.arguments;
+  RunFolder folder(call.team.tell([&] { return chooseFolder(arguments).string(); }),
+                   arguments.has("ckpt-dir") ? arguments.getText("ckpt-dir") : "");
+  call.team.lead([&] { folder.lock(); });
+  return folder;
 }
 
 ResumePoint chooseStart(Invocation &call, const RunFolder &folder) {
-  if (!call.arguments.has("resume")) {
+  Arguments &arguments = call.arguments;
+  if (!arguments.has("resume")) {
     call.team.lead([&] { refuseIfHoldsRun(folder); });
     return {};
   }
-  ResumePoint start =
-      findResumePoint(folder, call.arguments.getText("resume"), call.console, call.team);
-  if (start.checkpoint && !start.isOwn)
+  Path source = arguments.getText("resume");
+  ResumePoint start = findResumePoint(folder, source, call.console, call.team);
+  call.team.lead([&] { refuseIfInTheWay(folder, start); });
+  // Starting weights may lie in the run's folder, and have their optimizer with them.
+  if (source.empty() && !start.record && arguments.has("init-from") &&
+      isSamePlace(start.foreign, arguments.getText("init-from"))) {
     call.team.lead([&] { refuseIfHoldsRun(folder); });
-  if (start.record) {
-    bool mayChange = start.isAfresh() || start.isFinished || call.arguments.isSet("allow-changes");
-    call.team.together([&] { keepGlobalBatch(call, start.record->settings, mayChange); });
-    call.arguments.inherit(start.record->settings.flags);
+    start.foreign.clear();
   }
-  if (start.isAfresh())
+  if (start.record) {
+    bool mayChange = start.isAfresh() || start.isFinished || arguments.isSet("allow-changes");
+    call.team.together([&] { keepGlobalBatch(call, start.record->settings, mayChange); });
+    arguments.inherit(start.record->settings.flags);
+  }
+  if (start.isAfresh() && start.foreign.empty())
     call.console.printLine(fmt::format("Nothing was saved in {} yet, so the run starts at step 1",
                                        folder.getPath().string()));
   return start;
@@ -85,11 +141,23 @@ ResumePoint chooseStart(Invocation &call, const RunFolder &folder) {
 bool checkChanges(const Invocation &call, const Settings &before, const Settings &now,
                   bool areAllowed) {
   std::vector<std::string> changes = call.arguments.findChanges(before.flags);
-  std::ranges::move(findModelChanges(call.program, before), std::back_inserter(changes));
-  if (before.dataTokens != now.dataTokens || before.dataFingerprint != now.dataFingerprint)
-    changes.push_back(fmt::format("--data {} holds other tokens ({} then, {} now)",
-                                  formatList(call.arguments.getAll("data"), 2),
-                                  formatCount(before.dataTokens), formatCount(now.dataTokens)));
+  std::vector<std::string> ofModel = findModelChanges(call.program, before);
+  if (ofModel.empty() && differ(before.modelFingerprint, now.modelFingerprint))
+    ofModel.emplace_back("the model computes something else: its text, or a library that it "
+                         "imports, has been edited");
+  std::ranges::move(ofModel, std::back_inserter(changes));
+  if (differ(before.tokenizer, now.tokenizer))
+    changes.push_back("--tokenizer gives other ids" + describeMove(before, now, "tokenizer"));
+  addDataChanges(call, before, now, changes);
+  if (differ(before.precision, now.precision))
+    call.console.warn(fmt::format("the precision was {} and is now {}, so the run goes on with "
+                                  "other rounding",
+                                  before.precision, now.precision));
+  return reportChanges(call, changes, areAllowed);
+}
+
+bool reportChanges(const Invocation &call, const std::vector<std::string> &changes,
+                   bool areAllowed) {
   if (changes.empty())
     return false;
   std::string list =

@@ -8,7 +8,8 @@ namespace eve::runtime {
 
 /// --out, or else the run that --resume names.
 Path chooseFolder(const Arguments &arguments);
-void refuseIfHoldsRun(const RunFolder &folder);
+/// That run, with what exists of its folders locked.
+RunFolder openFolder(Invocation &call);
 
 /// Also makes the saved run's flags the defaults of `call`. Its record is put in terms of this
 /// job's ranks.
@@ -18,5 +19,8 @@ ResumePoint chooseStart(Invocation &call, const RunFolder &folder);
 /// whether there is any such thing.
 bool checkChanges(const Invocation &call, const Settings &before, const Settings &now,
                   bool areAllowed);
+/// The same, of `changes` that have been found.
+bool reportChanges(const Invocation &call, const std::vector<std::string> &changes,
+                   bool areAllowed);
 
 } // namespace eve::runtime

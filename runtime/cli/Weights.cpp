@@ -1,5 +1,6 @@
 #include "runtime/cli/Weights.h"
 
+#include "runtime/cli/FrozenWeights.h"
 #include "runtime/exchange/Adapter.h"
 #include "runtime/exchange/Companions.h"
 #include "runtime/exchange/ConfigFile.h"
@@ -36,7 +37,7 @@ Import openImport(const Invocation &call, const Path &weights, bool appliesInitR
     if (isAdapter(base))
       fail("the base of {} is an adapter too. Export that one whole", weights.string());
   }
-  files.base = openWeights(base);
+  files.base = openWholeWeights(call, base);
   return {std::move(files), exchange, getWeightSlots(call.program, call.team.getPlace()),
           appliesInitRules};
 }

@@ -95,6 +95,8 @@ private:
       while (std::optional<wire::Frame> frame = seat.connection.receive(kMostFrameBytes)) {
         if (frame->has_offer())
           seat.offer = std::move(*frame->mutable_offer());
+        if (frame->has_interrupt())
+          broadcast(*frame);
         if (frame->has_departure() && !seat.departure)
           seat.departure = frame->departure();
         if (seat.departure && seat.departure->status() != 0 && !firstFailed)

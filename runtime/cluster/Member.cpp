@@ -5,6 +5,7 @@
 #include "runtime/cluster/Rendezvous.h"
 #include "runtime/support/Checksum.h"
 #include "runtime/support/Console.h"
+#include "runtime/support/Interrupt.h"
 
 #include <poll.h>
 #include <sys/resource.h>
@@ -134,6 +135,8 @@ private:
                  connection.receive(std::numeric_limits<int32_t>::max())) {
         if (frame->has_ending())
           return leave(frame->ending());
+        if (frame->has_interrupt())
+          hearOfSignal(frame->interrupt());
         take(*frame);
       }
       if (connection.isClosed())
@@ -143,10 +146,23 @@ private:
         loseHub(describeSilence(getFirstRank(), timeout));
       if (!pulse.takeBeat())
         continue;
-      send({});
+      send(makeHeartbeat());
       if (launch.isSupervised && getppid() != parent)
         depart(ExitStatus::Failed, launch.launcher + " has gone, so the job ends");
     }
+  }
+
+  /// It tells of a signal, since another rank may be waiting for its data, and not for this one.
+  wire::Frame makeHeartbeat() const {
+    wire::Frame frame;
+    if (int signal = getInterrupt(); signal != 0 && !isSignalKnown)
+      frame.set_interrupt(signal);
+    return frame;
+  }
+
+  void hearOfSignal(int signal) {
+    isSignalKnown = true;
+    shareInterrupt(signal);
   }
 
   void take(wire::Frame &frame) {
@@ -197,6 +213,8 @@ private:
   wire::Welcome welcome;
   std::vector<int64_t> neighbours;
   std::vector<std::string> offers;
+  /// The watcher's.
+  bool isSignalKnown = false;
   std::thread hub, watcher;
 };
 

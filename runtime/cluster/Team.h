@@ -21,6 +21,8 @@ public:
 
   const Place &getPlace() const { return place; }
   int64_t getSize() const { return place.getSize(kWorld); }
+  /// The ranks on this machine, this one included.
+  int64_t countNeighbours() const { return cluster ? std::ssize(cluster->getNeighbours()) : 1; }
   /// Rank 0 keeps the run's folder and speaks for all.
   bool isLeader() const { return place.rank == 0; }
 

@@ -7,8 +7,10 @@
 #include "runtime/device/StepPhases.h"
 #include "runtime/device/ThreadPool.h"
 #include "runtime/program/Commands.h"
+#include "runtime/program/Queries.h"
 #include "runtime/program/Shares.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Interrupt.h"
 #include "runtime/support/Stopwatch.h"
 #include "runtime/support/Text.h"
 
@@ -86,7 +88,10 @@ public:
     if (options.memoryCheck != MemoryCheck::None)
       poisonTemporaries(entry);
     FlushDenormals flush;
+    bool isAsked = false;
     for (const BoundCommand &bound : commands[entry]) {
+      if (getInterrupt() && !std::exchange(isAsked, true) && mayAbandon(name))
+        checkInterrupt();
       if (bound.command->only_when_last() && !isLastMicroStep)
         continue;
       enter(bound.stepPhase);
@@ -119,6 +124,14 @@ private:
     double seconds = std::exchange(sincePhase, {}).seconds();
     if (std::optional<StepPhase> ended = std::exchange(stepPhase, next))
       stepTimes[*ended] += seconds;
+  }
+
+  /// A micro-step or a batch of validation may take minutes, and changes nothing that is saved.
+  /// Ranks must finish theirs, since they wait for one another.
+  bool mayAbandon(std::string_view name) const {
+    std::string_view entry = abi::entry::getOriginal(name);
+    return !options.transport && (entry == abi::entry::kMicroStep || entry == abi::entry::kEval) &&
+           !usesState(program, entry);
   }
 
   const program::Kernel &getKernel(const program::Command &command) const {

@@ -34,17 +34,28 @@ std::vector<Path> findControlGroups(const Path &root) {
   return folders;
 }
 
-std::optional<int64_t> readFreeMemory(const Path &root) {
-  std::optional<int64_t> bytes;
-  std::ifstream file(root / "proc/meminfo");
+/// Of a file whose lines each start with a key and a number: the sum of those of `keys`, if any.
+std::optional<int64_t> addUpLines(const Path &path, std::initializer_list<std::string_view> keys) {
+  std::optional<int64_t> sum;
+  std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
     std::string key;
-    int64_t kibibytes = 0;
-    std::istringstream(line) >> key >> kibibytes;
-    if (key == "MemAvailable:" || (key == "SwapFree:" && bytes))
-      bytes = bytes.value_or(0) + kibibytes * 1024;
+    int64_t number = 0;
+    std::istringstream(line) >> key >> number;
+    if (std::ranges::count(keys, key) > 0)
+      sum = sum.value_or(0) + number;
   }
-  return bytes;
+  return sum;
+}
+
+std::optional<int64_t> readMemoryInfo(const Path &root, std::string_view key) {
+  std::optional<int64_t> kibibytes = addUpLines(root / "proc/meminfo", {key});
+  return kibibytes ? std::optional(*kibibytes * 1024) : std::nullopt;
+}
+
+std::optional<int64_t> readFreeMemory(const Path &root) {
+  std::optional<int64_t> bytes = readMemoryInfo(root, "MemAvailable:");
+  return bytes ? std::optional(*bytes + readMemoryInfo(root, "SwapFree:").value_or(0)) : bytes;
 }
 
 int countAllowedProcessors() {
@@ -71,6 +82,20 @@ HostLimits readHostLimits(const Path &root) {
       limits.processors = std::min<int64_t>(limits.processors, (share[0] - 1) / share[1] + 1);
   }
   return limits;
+}
+
+std::optional<int64_t> readSpareMemory(const Path &root) {
+  std::optional<int64_t> spare = readMemoryInfo(root, "MemAvailable:");
+  for (const Path &group : findControlGroups(root)) {
+    // Cached files make way, so they do not count. Each version has two of these keys.
+    std::optional<int64_t> used = addUpLines(group / "memory.stat", {"total_rss", "total_shmem"});
+    if (!used)
+      used = addUpLines(group / "memory.stat", {"anon", "shmem"});
+    for (const char *name : {"memory.max", "memory.high", "memory.limit_in_bytes"})
+      for (int64_t limit : readLimits(group / name))
+        spare = std::min(spare.value_or(limit), limit - used.value_or(0));
+  }
+  return spare;
 }
 
 } // namespace eve::runtime

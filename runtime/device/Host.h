@@ -15,5 +15,7 @@ struct HostLimits {
 
 /// `root` is the folder that holds proc and sys.
 HostLimits readHostLimits(const Path &root = "/");
+/// The bytes that a process that is already at work can add, without swapping or being killed.
+std::optional<int64_t> readSpareMemory(const Path &root = "/");
 
 } // namespace eve::runtime

@@ -4,8 +4,6 @@
 #include "runtime/run/Damage.h"
 #include "runtime/support/Checksum.h"
 #include "runtime/weights/Safetensors.h"
-#include "runtime/weights/Shards.h"
-#include "runtime/weights/Transfer.h"
 
 #include <fmt/format.h>
 
@@ -21,20 +19,7 @@ std::string saveText(const Path &path, std::string_view text) {
   File file = File::create(path);
   file.write(text);
   file.sync();
-  return formatChecksumLine(checksumFile(path), path.filename().string());
-}
-
-/// Returns this rank's lines of the checksums.
-std::string saveVariables(const Path &folder, const program::Program &program, Device &device,
-                          const Place &place) {
-  if (place.getSize(kWorld) > 1)
-    return formatChecksumLine(saveShard(program, device, place, Contents::All, folder),
-                              getShardFile(place.rank));
-  auto save = [&](std::span<const TensorSlot> slots, std::string_view name) {
-    return formatChecksumLine(saveTensors(device, slots, folder / name), name);
-  };
-  std::string lines = save(getWeightSlots(program), kWeightsFile);
-  return lines + save(getStateSlots(program), kStateFile);
+  return formatChecksumLine(checksumText(text), path.filename().string());
 }
 
 bool isSharded(const Path &folder) { return is_directory(folder) && exists(folder / kLayoutFile); }
@@ -44,24 +29,6 @@ std::unique_ptr<TensorReader> openShardedCheckpoint(const Path &folder, Contents
   std::string text = readWholeFile(path);
   return openShards(folder, withContext(path.string(), [&] { return parseLayout(text); }),
                     contents);
-}
-
-/// Only fp16 has a loss scale. Another precision ignores it, and one that is missing starts afresh.
-void loadState(const Path &folder, const program::Program &program, Device &device, Team &team) {
-  constexpr std::array kScaling{abi::variable::kScale, abi::variable::kGoodSteps};
-  std::unique_ptr<TensorReader> reader;
-  team.together([&] {
-    reader = isSharded(folder) ? openShardedCheckpoint(folder, Contents::State)
-                               : openSafetensors(folder / kStateFile);
-  });
-  std::vector<TensorSlot> slots = getStateSlots(program, team.getPlace());
-  auto isMissingScaling = [&](const TensorSlot &slot) {
-    return std::ranges::count(kScaling, slot.variable) > 0 &&
-           !reader->getTensors().contains(slot.variable);
-  };
-  if (std::erase_if(slots, isMissingScaling) > 0)
-    device.run(abi::entry::kInitState);
-  team.together([&] { loadTensors(*reader, slots, device, kScaling); });
 }
 
 } // namespace
@@ -86,39 +53,64 @@ Path Checkpoint::getWeightsPath() const {
   return isSharded(folder) ? folder : folder / kWeightsFile;
 }
 
-void writeCheckpoint(const Path &folder, const Record &record, const program::Program &program,
-                     Device &device, Team &team) {
-  Path partial = folder.string().append(kPartialSuffix);
-  withScratchFolder(team, partial, [&] {
-    std::vector<std::string> lines =
-        team.gather([&] { return saveVariables(partial, program, device, team.getPlace()); });
-    team.lead([&] {
-      if (team.getSize() > 1)
-        lines.push_back(
-            saveText(partial / kLayoutFile,
-                     formatLayout(planShards(program, team.getPlace(), Contents::All))));
-      lines.push_back(saveText(partial / kRecordFile, formatRecord(record)));
-      saveText(partial / kChecksumsFile, fmt::to_string(fmt::join(lines, "")));
-      syncFolder(partial);
-      renameDurably(partial, folder);
-    });
-  });
+CheckpointPlan::CheckpointPlan(const program::Program &program, const Place &place,
+                               const Frozen &frozen) {
+  TensorNames omitted = frozen.getNames();
+  if (place.getSize(kWorld) == 1) {
+    tensors.emplace(kWeightsFile, getSavedSlots(program, omitted));
+    tensors.emplace(kStateFile, getStateSlots(program));
+  } else {
+    tensors[getShardFile(place.rank)] = getShardSlots(program, place, Contents::All, omitted);
+    texts.emplace(kLayoutFile, formatLayout(planShards(program, place, Contents::All, omitted)));
+  }
+  if (!omitted.empty())
+    texts.emplace(kFrozenFile, formatFrozen(frozen));
+}
+
+std::vector<TensorSlot> CheckpointPlan::getSlots() const {
+  std::vector<TensorSlot> all;
+  for (const auto &[name, slots] : tensors)
+    all.insert(all.end(), slots.begin(), slots.end());
+  return all;
+}
+
+std::string CheckpointPlan::write(const TensorFiller &fill, const Path &folder) const {
+  std::string lines;
+  for (const auto &[name, slots] : tensors)
+    lines += formatChecksumLine(writeTensors(slots, fill, folder / name), name);
+  return lines;
+}
+
+void CheckpointPlan::seal(const Path &folder, std::string lines, const Record &record) const {
+  for (const auto &[name, text] : texts)
+    lines += saveText(folder / name, text);
+  lines += saveText(folder / kRecordFile, formatRecord(record));
+  saveText(folder / kChecksumsFile, lines);
+  syncFolder(folder);
+}
+
+std::vector<TensorSlot> getSavedSlots(const program::Program &program, const TensorNames &omitted) {
+  std::vector<TensorSlot> slots = getWeightSlots(program);
+  std::erase_if(slots,
+                [&](const TensorSlot &slot) { return omitted.contains(slot.names.front()); });
+  return slots;
 }
 
 void writeWeights(const Path &file, const Path &scratch, const program::Program &program,
-                  Device &device, Team &team) {
+                  Device &device, Team &team, const TensorNames &omitted) {
   const Place &place = team.getPlace();
-  std::vector<TensorSlot> slots = getWeightSlots(program);
+  std::vector<TensorSlot> slots = getSavedSlots(program, omitted);
   if (holdsAllWeights(program, place)) {
     team.lead(
         [&] { publish(file, [&](const Path &partial) { saveTensors(device, slots, partial); }); });
     return;
   }
   withScratchFolder(team, scratch, [&] {
-    team.gather([&] { return saveShard(program, device, place, Contents::Weights, scratch); });
+    team.gather(
+        [&] { return saveShard(program, device, place, Contents::Weights, scratch, omitted); });
     team.lead([&] {
-      std::unique_ptr<TensorReader> shards =
-          openShards(scratch, planShards(program, place, Contents::Weights), Contents::Weights);
+      std::unique_ptr<TensorReader> shards = openShards(
+          scratch, planShards(program, place, Contents::Weights, omitted), Contents::Weights);
       publish(file, [&](const Path &partial) { copyTensors(*shards, slots, partial); });
     });
   });
@@ -135,13 +127,24 @@ Checkpoint openCheckpoint(const Path &folder) {
   return {folder, withContext(path.string(), [&] { return parseRecord(text); })};
 }
 
-void loadCheckpoint(const Checkpoint &checkpoint, const program::Program &program, Device &device,
-                    Team &team) {
+void loadState(const Checkpoint &checkpoint, const program::Program &program, Device &device,
+               Team &team) {
+  const Path &folder = checkpoint.folder;
+  // Only fp16 has a loss scale. Another precision ignores it, and a missing one starts afresh.
+  constexpr std::array kScaling{abi::variable::kScale, abi::variable::kGoodSteps};
+  std::unique_ptr<TensorReader> reader;
   team.together([&] {
-    loadTensors(*openWeights(checkpoint.getWeightsPath()), getWeightSlots(program, team.getPlace()),
-                device);
+    reader = isSharded(folder) ? openShardedCheckpoint(folder, Contents::State)
+                               : openSafetensors(folder / kStateFile);
   });
-  loadState(checkpoint.folder, program, device, team);
+  std::vector<TensorSlot> slots = getStateSlots(program, team.getPlace());
+  auto isMissingScaling = [&](const TensorSlot &slot) {
+    return std::ranges::count(kScaling, slot.variable) > 0 &&
+           !reader->getTensors().contains(slot.variable);
+  };
+  if (std::erase_if(slots, isMissingScaling) > 0)
+    device.run(abi::entry::kInitState);
+  team.together([&] { loadTensors(*reader, slots, device, kScaling); });
 }
 
 std::unique_ptr<TensorReader> openWeights(const Path &path) {

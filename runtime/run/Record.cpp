@@ -5,10 +5,39 @@
 
 namespace eve::runtime {
 
-static constexpr std::string_view kFormat = "eve-run";
+namespace {
+
+constexpr std::string_view kFormat = "eve-run";
+
+/// Calls `visit` with the JSON pointer and the member for each value that a record may lack.
+void forEachOptional(auto &record, auto visit) {
+  auto &[settings, progress, whereabouts] = record;
+  visit("/id", settings.runId);
+  visit("/precision", settings.precision);
+  visit("/zero", settings.zero);
+  visit("/offload", settings.offload);
+  visit("/parameters", settings.parameters);
+  visit("/trained_parameters", settings.trainedParameters);
+  visit("/model_fingerprint", settings.modelFingerprint);
+  visit("/tokenizer_fingerprint", settings.tokenizer);
+  visit("/data/parts", settings.dataParts);
+  visit("/checkpoint_folders", whereabouts.checkpointFolders);
+  visit("/home", whereabouts.home);
+  visit("/origin/path", whereabouts.origin);
+  visit("/origin/step", whereabouts.originStep);
+}
+
+} // namespace
+
+void checkVersion(int64_t version, int newest) {
+  if (version > newest)
+    fail("it has format version {}, and this executable reads up to version {}. Compile the model "
+         "with a newer eve",
+         version, newest);
+}
 
 std::string formatRecord(const Record &record) {
-  const auto &[settings, progress] = record;
+  const auto &[settings, progress, whereabouts] = record;
   Json flags = Json::object();
   for (const auto &[key, values] : settings.flags)
     flags[key] = values.size() == 1 ? Json(values.front()) : Json(values);
@@ -30,6 +59,10 @@ std::string formatRecord(const Record &record) {
   };
   if (!isAlone)
     json["mesh"] = {{"dp", mesh.dp}, {"ep", mesh.ep}, {"tp", mesh.tp}};
+  forEachOptional(record, [&]<typename T>(const char *pointer, const T &value) {
+    if (value != T())
+      json[Json::json_pointer(pointer)] = value;
+  });
   return formatJson(json);
 }
 
@@ -37,13 +70,10 @@ Record parseRecord(std::string_view text) try {
   Json json = Json::parse(text);
   if (json.at("format").get<std::string>() != kFormat)
     fail("it is not the record of a run");
-  if (auto version = json.at("version").get<int64_t>(); version > kRecordVersion)
-    fail("it has format version {}, and this executable reads up to version {}. Compile the model "
-         "with a newer eve",
-         version, kRecordVersion);
+  checkVersion(json.at("version"), kRecordVersion);
 
   Record record;
-  auto &[settings, progress] = record;
+  auto &[settings, progress, whereabouts] = record;
   json.at("model").get_to(settings.model);
   json.at("consts").get_to(settings.consts);
   for (const auto &[key, values] : json.at("flags").items())
@@ -59,6 +89,10 @@ Record parseRecord(std::string_view text) try {
   counters.at("skipped_in_a_row").get_to(progress.skippedInARow);
   counters.at("tokens").get_to(progress.tokens);
   counters.at("data_position").get_to(progress.dataPosition);
+  forEachOptional(record, [&](const char *text, auto &value) {
+    if (Json::json_pointer pointer(text); json.contains(pointer))
+      json.at(pointer).get_to(value);
+  });
   return record;
 } catch (const Json::exception &error) {
   fail("it is not the record of a run ({})", error.what());

@@ -23,6 +23,21 @@ struct Settings {
   std::string dataFingerprint;
   /// The leader's place.
   Place mesh;
+
+  // Older records lack the rest.
+  /// Tells this run's checkpoints from another's. A resume keeps it, and a branch gets its own.
+  std::string runId = {};
+  std::string modelFingerprint = {};
+  /// Its fingerprint. Empty if the run has none.
+  std::string tokenizer = {};
+  /// Checksums by name, which say what has changed if `dataFingerprint` has.
+  std::map<std::string, std::string> dataParts = {};
+  std::string precision = {};
+  int zero = 0;
+  /// As --offload spells it.
+  std::string offload = {};
+  int64_t parameters = 0;
+  int64_t trainedParameters = 0;
 };
 
 /// With the program's variables, this is all that the next step depends on.
@@ -38,14 +53,29 @@ struct Progress {
   bool operator==(const Progress &) const = default;
 };
 
+/// What a run has outside the usual places.
+struct Whereabouts {
+  /// Those of --ckpt-dir, the latest first. One inside the run's folder is relative to that.
+  std::vector<std::string> checkpointFolders;
+  /// The run's folder, for checkpoints that lie outside it.
+  std::string home;
+  /// The checkpoint of another run or program that this run went on from, and its step.
+  std::string origin;
+  int64_t originStep = 0;
+};
+
 struct Record {
   Settings settings;
   /// In run.json, as of the newest save.
   Progress progress;
+  Whereabouts whereabouts = {};
 };
 
 std::string formatRecord(const Record &record);
 /// Refuses a record that is malformed or of a later version.
 Record parseRecord(std::string_view text);
+
+/// Refuses a file whose format is later than `newest`.
+void checkVersion(int64_t version, int newest);
 
 } // namespace eve::runtime

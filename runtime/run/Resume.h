@@ -10,12 +10,14 @@ struct ResumePoint {
   std::optional<Record> record;
   /// Empty also for a run that died before it saved, and for a finished run that kept none.
   std::optional<Checkpoint> checkpoint;
+  /// A PyTorch script's checkpoint, which the run is to take over.
+  Path foreign = {};
   /// Whether what the folder holds belongs with `checkpoint`, and may be continued.
   bool isOwn = false;
   /// Whether nothing is left to do, unless the settings change.
   bool isFinished = false;
 
-  /// Whether the run starts at step 1.
+  /// Whether the run has no step of its own to keep.
   bool isAfresh() const { return !checkpoint && !isFinished; }
 };
 

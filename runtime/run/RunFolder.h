@@ -6,11 +6,12 @@
 
 namespace eve::runtime {
 
-/// The folder given to --out. Only what comes after `lock` changes it. All ranks call what takes a
-/// `Team`, and only the leader the rest.
+/// The folder given to --out, and those that hold its checkpoints. Only what comes after `create`
+/// changes them. All ranks call what takes a `Team`, and only the leader the rest.
 class RunFolder {
 public:
-  explicit RunFolder(Path path) : path(std::move(path)) {}
+  /// `checkpoints` is --ckpt-dir. Without it, they go where the run last put them.
+  explicit RunFolder(Path path, const Path &checkpoints = {});
   /// The run that `path` names: by its folder, or by its folder of checkpoints.
   static RunFolder open(const Path &path);
 
@@ -18,10 +19,16 @@ public:
   Path getMetricsPath() const { return path / "metrics.jsonl"; }
   Path getWeightsPath() const { return path / kWeightsFile; }
   Path getRecordPath() const { return path / "run.json"; }
+  /// Where new checkpoints go.
+  const Path &getCheckpointsPath() const { return shelves.front(); }
+  /// Every folder in which the run may have some, that one first.
+  const std::vector<Path> &getShelves() const { return shelves; }
 
-  /// Whether a new run would overwrite anything of worth.
-  bool holdsRun() const;
-  /// Whether training reached its last step and wrote its weights.
+  /// Whether a new run would overwrite a log or weights.
+  bool holdsResults() const;
+  /// The same, or checkpoints.
+  bool holdsRun() const { return holdsResults() || !listCheckpoints().empty(); }
+  /// Whether training reached its last step and wrote what it had to.
   bool isFinished() const;
   /// Empty if run.json is missing or unreadable. Checkpoints do not depend on it.
   std::optional<Record> readRecord() const;
@@ -31,29 +38,39 @@ public:
   /// Warns of each damaged one that it passes over, and fails if all are.
   std::optional<Checkpoint> findNewestCheckpoint(Console &console,
                                                  const DamageFinder &inspect = findDamage) const;
-  /// The run whose checkpoint `folder` is, going by its place.
+  /// The run whose checkpoint `folder` is.
   static std::optional<Path> findOwner(const Path &folder);
+  /// Notes where the checkpoints are.
+  void describe(Whereabouts &whereabouts) const;
 
-  /// Creates the folder if need be, and keeps other runs out of it.
+  /// Keeps other runs out of those of the folders that exist.
   void lock();
+  /// Creates and locks the others.
+  void create();
   /// Fails unless every rank can write here, and the leader sees what they write.
   void checkSharing(Team &team) const;
-  /// Prepares to train on from `record`'s step. Later checkpoints are renamed, never deleted.
+  /// Prepares to train on from `record`'s step. Later checkpoints, and the log of another program,
+  /// are renamed and never deleted.
   void begin(const Record &record, Console &console);
-  Path saveCheckpoint(const Record &record, const program::Program &program, Device &device,
-                      Team &team);
+  void writeRecord(const Record &record);
   /// Deletes all but the newest `keep` checkpoints. 0 keeps all.
   void prune(int64_t keep);
-  void saveWeights(const program::Program &program, Device &device, Team &team);
+  void saveWeights(const program::Program &program, Device &device, Team &team,
+                   const Frozen &frozen);
   void markFinished(const Record &record);
 
 private:
-  Path getCheckpointsPath() const { return path / "checkpoints"; }
-  Path getScratchPath() const { return (path / "ranks").concat(kPartialSuffix); }
+  Path getUsualShelf() const { return path / "checkpoints"; }
   Path getDonePath() const { return path / "DONE"; }
+  /// The folders that the run writes to. The usual shelf counts as a part of its own.
+  std::vector<Path> listWritten() const;
+  void lock(const Path &folder);
 
   Path path;
-  std::optional<File> lockFile;
+  std::vector<Path> shelves;
+  std::vector<File> locks;
+  /// What `lock` left for `create`.
+  std::vector<Path> absent;
 };
 
 /// The weights that --init-from names, and the settings of the run that made them, if known.

@@ -1,6 +1,7 @@
 #include "runtime/train/Trainer.h"
 
 #include "runtime/support/Error.h"
+#include "runtime/support/Interrupt.h"
 #include "runtime/train/Evaluate.h"
 
 namespace eve::runtime {
@@ -24,45 +25,57 @@ static std::string suggestCure(const StepResult &skipped, const RunFolder &folde
 Trainer::Trainer(const program::Program &program, Device &device, BatchSource &data,
                  BatchSource *validation, RunFolder &folder, Reporter &reporter, Console &console,
                  Team &team, const TrainingPlan &plan, Record start)
-    : program(program), device(device), validation(validation), folder(folder), reporter(reporter),
-      console(console), team(team), plan(plan), record(std::move(start)),
+    : program(program), device(device), data(data), validation(validation), folder(folder),
+      reporter(reporter), console(console), team(team), plan(plan), record(std::move(start)),
       stepper(program, device, data, team, plan.microSteps, plan.seed),
+      saver(program, device, folder, team,
+            {plan.frozen, plan.keep, [&reporter] { reporter.sync(); }}),
       firstStep(record.progress.step + 1) {
   int64_t step = record.progress.step;
   if (team.decide([&] { return folder.listCheckpoints().contains(step); }))
     savedStep = step;
-  if (step > 0)
-    team.together([&] { data.seek(record.progress.dataPosition); });
 }
 
 bool Trainer::train() {
+  bool isWhole = false;
+  try {
+    isWhole = takeSteps();
+  } catch (const Error &error) {
+    // The ranks need one another to see a save through.
+    if (error.isShared)
+      if (std::optional<Error> second = attempt([&] { announce(saver.wait()); }))
+        console.warn(second->what());
+    throw;
+  }
+  bool isFinished = isWhole && record.progress.step >= plan.maxSteps;
+  if (isFinished)
+    finish();
+  else
+    stop();
+  return isFinished;
+}
+
+bool Trainer::takeSteps() {
   const Progress &progress = record.progress;
   bool isWhole = validateIfDue();
   while (isWhole && progress.step < plan.stopStep && !team.getInterrupt()) {
     isWhole = takeStep();
+    announce(saver.poll());
     if (pending)
       continue;
     isWhole = isWhole && validateIfDue();
-    if (isSaveDue(progress.step))
-      saveCheckpoint();
+    if (isWhole && isSaveDue(progress.step) && !team.getInterrupt())
+      startSaving(Saver::Pace::Background);
   }
   finishPendingStep();
-  if (isWhole && progress.step >= plan.maxSteps) {
-    finish();
-    return true;
-  }
-  saveCheckpoint();
-  reporter.end(team.getInterrupt() ? Reporter::Ending::Interrupted : Reporter::Ending::Stopped);
-  console.printLine(fmt::format("{} after step {} of {}. Continue with --resume",
-                                team.getInterrupt() ? "Interrupted" : "Stopped", progress.step,
-                                plan.maxSteps));
-  return false;
+  return isWhole;
 }
 
 bool Trainer::takeStep() {
-  savingOnError([&] { stepper.fetch(); });
   int64_t step = (pending ? pending->step : record.progress.step) + 1;
-  std::optional<PendingStep> started = stepper.start(step);
+  std::optional<PendingStep> started;
+  if (savingOnError([&] { stepper.fetch(); }))
+    runUnlessInterrupted([&] { started = stepper.start(step); });
   if (started && step < plan.stopStep)
     stepper.prefetch();
   finishPendingStep();
@@ -99,7 +112,7 @@ void Trainer::finishPendingStep() {
 }
 
 bool Trainer::isSaveDue(int64_t step) const {
-  return isMultiple(step, plan.saveEvery) && step < plan.maxSteps;
+  return isMultiple(step, plan.saveEvery) && step < plan.stopStep;
 }
 
 bool Trainer::isValidationDue(int64_t step) const {
@@ -123,48 +136,77 @@ bool Trainer::validateIfDue() {
   return true;
 }
 
-void Trainer::saveCheckpoint() {
-  int64_t step = record.progress.step;
-  if (step == savedStep)
+void Trainer::joinPositions() {
+  std::string &position = record.progress.dataPosition;
+  position = data.joinPositions(team.gather([&] { return position; }));
+}
+
+void Trainer::startSaving(Saver::Pace pace) {
+  if (record.progress.step == savedStep || plan.savesNothing)
     return;
-  Stopwatch stall;
-  team.lead([&] { reporter.sync(); }); // A checkpoint must never be ahead of the log.
-  Path saved = withContext(fmt::format("saving step {}", step),
-                           [&] { return folder.saveCheckpoint(record, program, device, team); });
-  savedStep = step;
-  team.lead([&] { folder.prune(plan.keep); });
-  reporter.addSaveStall(stall.seconds());
-  console.printLine(fmt::format("Saved {}", saved.string()));
+  Stopwatch held;
+  announce(saver.wait());
+  joinPositions();
+  saver.start(record, pace);
+  savedStep = record.progress.step;
+  reporter.addSaveStall(held.seconds());
+}
+
+void Trainer::saveNow() {
+  startSaving(Saver::Pace::Foreground);
+  announce(saver.wait());
+}
+
+void Trainer::announce(const std::optional<Saver::Saved> &saved) {
+  if (saved)
+    console.printLine(saved->describe());
 }
 
 void Trainer::finish() {
+  announce(saver.wait());
+  joinPositions();
   team.lead([&] { reporter.sync(); });
-  folder.saveWeights(program, device, team); // First, in case the disk has room for only one.
+  if (!plan.savesNothing) // First, in case the disk has room for only one.
+    folder.saveWeights(program, device, team, plan.frozen);
   if (plan.saveEvery > 0)
-    saveCheckpoint();
+    saveNow();
   reporter.end(Reporter::Ending::Finished);
   team.lead([&] {
     folder.prune(plan.keep); // An earlier process may have died between saving and pruning.
     folder.markFinished(record);
   });
-  reporter.showDone(folder.getWeightsPath());
+  reporter.showDone(plan.savesNothing ? Path() : folder.getWeightsPath());
 }
 
-void Trainer::savingOnError(const std::function<void()> &action) {
-  try {
-    action();
-  } catch (const Error &error) {
-    if (!error.isShared && team.getSize() > 1)
-      throw; // The others would never come to save.
-    finishPendingStep();
-    console.warn(fmt::format("stopping after step {}", record.progress.step));
-    try {
-      saveCheckpoint();
-    } catch (const Error &second) {
-      console.warn(second.what());
-    }
-    throw;
-  }
+void Trainer::stop() {
+  saveNow();
+  bool isInterrupted = team.getInterrupt() != 0;
+  reporter.end(isInterrupted ? Reporter::Ending::Interrupted : Reporter::Ending::Stopped);
+  console.printLine(fmt::format(
+      "{} after step {} of {}. {}", isInterrupted ? "Interrupted" : "Stopped", record.progress.step,
+      plan.maxSteps,
+      plan.savesNothing ? "With --save none, nothing is kept" : "Continue with --resume"));
+}
+
+bool Trainer::runUnlessInterrupted(const std::function<void()> &action) try {
+  action();
+  return true;
+} catch (const Error &error) {
+  if (static_cast<int>(error.status) > kSignalStatusBase && (error.isShared || team.getSize() == 1))
+    return false;
+  throw;
+}
+
+bool Trainer::savingOnError(const std::function<void()> &action) try {
+  return runUnlessInterrupted(action);
+} catch (const Error &error) {
+  if (!error.isShared && team.getSize() > 1)
+    throw; // The others would never come to save.
+  finishPendingStep();
+  console.warn(fmt::format("stopping after step {}", record.progress.step));
+  if (std::optional<Error> second = attempt([&] { saveNow(); }))
+    console.warn(second->what());
+  throw;
 }
 
 } // namespace eve::runtime

@@ -1,26 +1,11 @@
 #pragma once
 
 #include "runtime/report/Reporter.h"
-#include "runtime/run/RunFolder.h"
+#include "runtime/run/Saver.h"
 #include "runtime/train/Stepper.h"
+#include "runtime/train/TrainingPlan.h"
 
 namespace eve::runtime {
-
-struct TrainingPlan {
-  int64_t maxSteps = 1;
-  /// The last step to take now. Below `maxSteps`, the run is left to be resumed.
-  int64_t stopStep = 1;
-  /// On each data rank.
-  int64_t microSteps = 1;
-  int64_t seed = 0;
-  /// 0 for never.
-  int64_t saveEvery = 0;
-  /// 0 for all.
-  int64_t keep = 0;
-  /// 0 for only at the end.
-  int64_t validateEvery = 0;
-  bool validateAtStart = false;
-};
 
 /// Steps, validates, logs and saves, until the plan is done or a signal comes. Each rank has one,
 /// and they all take the same turns.
@@ -29,7 +14,7 @@ public:
   /// More skipped steps in a row than this end the run, unless the loss scale can still fall.
   static constexpr int64_t kMostSkips = 10;
 
-  /// `device` must hold the variables of `record`'s step. `validation` may be null.
+  /// `device` and `data` must be as `record`'s step left them. `validation` may be null.
   Trainer(const program::Program &program, Device &device, BatchSource &data,
           BatchSource *validation, RunFolder &folder, Reporter &reporter, Console &console,
           Team &team, const TrainingPlan &plan, Record record);
@@ -38,6 +23,8 @@ public:
   bool train();
 
 private:
+  /// False if a signal cut a step or a validation short.
+  bool takeSteps();
   /// Starts a step, and then logs the one before. False if an interrupt cut it short.
   bool takeStep();
   /// Whether the step after `step` may start before that has ended.
@@ -46,13 +33,23 @@ private:
   bool isSaveDue(int64_t step) const;
   bool isValidationDue(int64_t step) const;
   bool validateIfDue();
-  void saveCheckpoint();
+  /// Makes the ranks' places in the data into one that any mesh can go on from.
+  void joinPositions();
+  /// Starts to save the last whole step, once the save before has ended.
+  void startSaving(Saver::Pace pace);
+  /// Returns when that step has a checkpoint.
+  void saveNow();
+  void announce(const std::optional<Saver::Saved> &saved);
   void finish();
-  /// Calls `action`, and saves what has been trained before passing on its error.
-  void savingOnError(const std::function<void()> &action);
+  void stop();
+  /// False if a signal ended `action` by an error.
+  bool runUnlessInterrupted(const std::function<void()> &action);
+  /// The same, and saves what has been trained before passing on any other error.
+  bool savingOnError(const std::function<void()> &action);
 
   const program::Program &program;
   Device &device;
+  BatchSource &data;
   BatchSource *validation;
   RunFolder &folder;
   Reporter &reporter;
@@ -61,6 +58,7 @@ private:
   TrainingPlan plan;
   Record record;
   Stepper stepper;
+  Saver saver;
   int64_t savedStep = 0;
   int64_t firstStep;
   /// While there is one, the device is ahead of `record`, and must not be saved.

@@ -3,8 +3,10 @@ target_sources(EveRuntime PRIVATE
   Safetensors.cpp
   ShardReader.cpp
   Shards.cpp
+  Snapshot.cpp
   StateDict.cpp
   TorchFile.cpp
+  TorchTraining.cpp
   Transfer.cpp
   WeightsFile.cpp
   Zip.cpp

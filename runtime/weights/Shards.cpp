@@ -8,10 +8,10 @@
 namespace eve::runtime {
 namespace {
 
-bool isAmong(const program::Variable &variable, Contents contents) {
+bool isAmong(const program::Variable &variable, Contents contents, const TensorNames &omitted) {
   return variable.tensors().empty()
              ? variable.role() == program::Variable::STATE && contents != Contents::Weights
-             : contents != Contents::State;
+             : contents != Contents::State && !omitted.contains(variable.tensors(0).names(0));
 }
 
 ShardLayout::Variable planVariable(const program::Variable &variable) {
@@ -69,10 +69,11 @@ std::optional<Part> ShardLayout::Variable::getWrittenPart(const Place &place) co
   return part.getShare().count > 0 ? std::optional(part) : std::nullopt;
 }
 
-ShardLayout planShards(const program::Program &program, const Place &mesh, Contents contents) {
+ShardLayout planShards(const program::Program &program, const Place &mesh, Contents contents,
+                       const TensorNames &omitted) {
   ShardLayout layout{mesh};
   for (const program::Variable &variable : program.variables())
-    if (isAmong(variable, contents))
+    if (isAmong(variable, contents, omitted))
       layout.variables.push_back(planVariable(variable));
   return layout;
 }
@@ -96,11 +97,11 @@ ShardLayout parseLayout(std::string_view text) try {
   fail("it is not the layout of a checkpoint ({})", error.what());
 }
 
-std::string saveShard(const program::Program &program, Device &device, const Place &place,
-                      Contents contents, const Path &folder) {
+std::vector<TensorSlot> getShardSlots(const program::Program &program, const Place &place,
+                                      Contents contents, const TensorNames &omitted) {
   std::vector<TensorSlot> slots;
   for (const program::Variable &variable : program.variables()) {
-    if (!isAmong(variable, contents))
+    if (!isAmong(variable, contents, omitted))
       continue;
     ShardLayout::Variable planned = planVariable(variable);
     std::optional<Part> written = planned.getWrittenPart(place);
@@ -116,7 +117,13 @@ std::string saveShard(const program::Program &program, Device &device, const Pla
                      (first - firstHeld) * bytes,
                      count * bytes});
   }
-  return saveTensors(device, slots, folder / getShardFile(place.rank));
+  return slots;
+}
+
+std::string saveShard(const program::Program &program, Device &device, const Place &place,
+                      Contents contents, const Path &folder, const TensorNames &omitted) {
+  return saveTensors(device, getShardSlots(program, place, contents, omitted),
+                     folder / getShardFile(place.rank));
 }
 
 } // namespace eve::runtime

@@ -8,6 +8,7 @@
 #include "runtime/weights/TensorReader.h"
 
 #include <memory>
+#include <set>
 
 namespace eve::runtime {
 
@@ -36,13 +37,20 @@ struct ShardLayout {
 
 enum class Contents : uint8_t { Weights = 1, State = 2, All = Weights | State };
 
-ShardLayout planShards(const program::Program &program, const Place &mesh, Contents contents);
+/// Of weights that a save leaves out.
+using TensorNames = std::set<std::string>;
+
+ShardLayout planShards(const program::Program &program, const Place &mesh, Contents contents,
+                       const TensorNames &omitted = {});
 std::string formatLayout(const ShardLayout &layout);
 ShardLayout parseLayout(std::string_view text);
 
-/// Writes and syncs this rank's file in `folder`, and returns its checksum.
+/// What this rank's file holds.
+std::vector<TensorSlot> getShardSlots(const program::Program &program, const Place &place,
+                                      Contents contents, const TensorNames &omitted = {});
+/// Writes and syncs that file in `folder`, and returns its checksum.
 std::string saveShard(const program::Program &program, Device &device, const Place &place,
-                      Contents contents, const Path &folder);
+                      Contents contents, const Path &folder, const TensorNames &omitted = {});
 
 /// The whole tensors that one rank would have saved, read from the files in `folder`.
 std::unique_ptr<TensorReader> openShards(const Path &folder, ShardLayout layout, Contents contents);

@@ -127,40 +127,9 @@ TorchView readView(const Pickled &call) {
   return view;
 }
 
-/// Those whose keys are text.
-std::map<std::string_view, const Pickled *> getEntries(const Pickled &dictionary) {
-  std::map<std::string_view, const Pickled *> entries;
-  for (size_t key = 0; dictionary.kind == Kind::Dictionary && key < dictionary.items.size();
-       key += 2)
-    if (dictionary.items[key]->kind == Kind::Text)
-      entries[dictionary.items[key]->text] = dictionary.items[key + 1];
-  return entries;
-}
-
 bool holdsTensors(const Pickled &dictionary) {
   return std::ranges::any_of(getEntries(dictionary),
                              [](const auto &entry) { return findTensor(*entry.second); });
-}
-
-const Pickled *findModel(const Pickled &root) {
-  constexpr size_t kMostSearched = 100;
-  std::map<std::string_view, const Pickled *> entries = getEntries(root);
-  for (std::string_view key : kModelKeys)
-    if (entries.contains(key) && holdsTensors(*entries[key]))
-      return entries[key];
-  if (holdsTensors(root))
-    return &root;
-  std::vector<std::string> candidates;
-  for (auto [key, value] : entries)
-    if (entries.size() <= kMostSearched && holdsTensors(*value))
-      candidates.emplace_back(key);
-  if (candidates.empty())
-    fail("it holds no state dict. Save one with torch.save(model.state_dict(), path)");
-  if (candidates.size() > 1)
-    fail("it holds several state dicts ({}). Save the one that you mean alone, or under the key "
-         "'model'",
-         formatList(candidates));
-  return entries[candidates.front()];
 }
 
 } // namespace
@@ -173,11 +142,46 @@ void checkTorchGlobal(std::string_view name) {
          name);
 }
 
+std::map<std::string_view, const Pickled *> getEntries(const Pickled &dictionary) {
+  std::map<std::string_view, const Pickled *> entries;
+  for (size_t key = 0; dictionary.kind == Kind::Dictionary && key < dictionary.items.size();
+       key += 2)
+    if (dictionary.items[key]->kind == Kind::Text)
+      entries[dictionary.items[key]->text] = dictionary.items[key + 1];
+  return entries;
+}
+
+std::optional<TorchView> readTensor(const Pickled &object) {
+  const Pickled *call = findTensor(object);
+  return call ? std::optional(readView(*call)) : std::nullopt;
+}
+
+const Pickled &findStateDict(const Pickled &root) {
+  constexpr size_t kMostSearched = 100;
+  std::map<std::string_view, const Pickled *> entries = getEntries(root);
+  for (std::string_view key : kModelKeys)
+    if (entries.contains(key) && holdsTensors(*entries[key]))
+      return *entries[key];
+  if (holdsTensors(root))
+    return root;
+  std::vector<std::string> candidates;
+  for (auto [key, value] : entries)
+    if (entries.size() <= kMostSearched && holdsTensors(*value))
+      candidates.emplace_back(key);
+  if (candidates.empty())
+    fail("it holds no state dict. Save one with torch.save(model.state_dict(), path)");
+  if (candidates.size() > 1)
+    fail("it holds several state dicts ({}). Save the one that you mean alone, or under the key "
+         "'model'",
+         formatList(candidates));
+  return *entries[candidates.front()];
+}
+
 std::map<std::string, TorchView> readStateDict(const Pickled &root) {
   std::map<std::string, TorchView> views;
-  for (auto [name, value] : getEntries(*findModel(root)))
-    if (const Pickled *call = findTensor(*value))
-      views.emplace(name, readView(*call));
+  for (auto [name, value] : getEntries(findStateDict(root)))
+    if (std::optional<TorchView> view = readTensor(*value))
+      views.emplace(name, *view);
   return views;
 }
 

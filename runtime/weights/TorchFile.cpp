@@ -1,7 +1,6 @@
 #include "runtime/weights/TorchFile.h"
 
 #include "runtime/support/Sniff.h"
-#include "runtime/weights/StateDict.h"
 #include "runtime/weights/Zip.h"
 
 #include <algorithm>
@@ -38,12 +37,12 @@ bool isRowMajor(const TorchView &view) {
 
 class TorchReader final : public TensorReader {
 public:
-  explicit TorchReader(const Path &path) : file(File::openToRead(path)) {
+  TorchReader(const Path &path, const ViewPicker &pick) : file(File::openToRead(path)) {
     withContext(fmt::format("cannot read {}", getName()), [&] {
       if (sniff(file.readText(0, kHeadBytes)) == FileKind::Zip)
-        readArchive();
+        readArchive(pick);
       else
-        readOlderForm();
+        readOlderForm(pick);
       for (const auto &[name, view] : views) {
         checkInside(name, view);
         tensors[name] = view.tensor;
@@ -68,7 +67,7 @@ public:
   }
 
 private:
-  void readArchive() {
+  void readArchive(const ViewPicker &pick) {
     std::map<std::string, ZipMember> members = listZip(file);
     auto pickled = std::ranges::find_if(members, [](const auto &member) {
       return member.first.ends_with("/data.pkl") && std::ranges::count(member.first, '/') == 1;
@@ -81,7 +80,7 @@ private:
       fail("it was saved on a big-endian machine. Load it in PyTorch and save it again");
     std::string text = readMember(pickled->second);
     ByteCursor cursor(text);
-    views = readStateDict(Pickle(cursor, checkTorchGlobal).getRoot());
+    views = pick(Pickle(cursor, checkTorchGlobal).getRoot());
     for (const auto &[name, view] : views)
       if (auto member = members.find(folder + "data/" + view.storage); member != members.end())
         storages[view.storage] = member->second;
@@ -93,13 +92,13 @@ private:
 
   /// Three pickles that tell of the format, the object's, and one that lists the storages. Each of
   /// those follows, behind the number of its elements.
-  void readOlderForm() {
+  void readOlderForm(const ViewPicker &pick) {
     std::string text = readMember({0, file.getSize()});
     ByteCursor cursor(text);
     for (int skipped = 0; skipped < 3; ++skipped)
       const Pickle header(cursor, checkTorchGlobal);
     Pickle object(cursor, checkTorchGlobal), keys(cursor, checkTorchGlobal);
-    views = readStateDict(object.getRoot());
+    views = pick(object.getRoot());
     std::map<std::string, int64_t> elementBytes = listStorages(object);
     int64_t offset = std::ssize(text) - std::ssize(cursor.getRest());
     for (const Pickled *key : keys.getRoot().items) {
@@ -146,8 +145,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<TensorReader> openTorchFile(const Path &path) {
-  return std::make_unique<TorchReader>(path);
+std::unique_ptr<TensorReader> openTorchFile(const Path &path, const ViewPicker &pick) {
+  return std::make_unique<TorchReader>(path, pick);
 }
 
 } // namespace eve::runtime

@@ -145,11 +145,14 @@ std::string writeTensors(std::span<const TensorSlot> slots, const TensorFiller &
   return checksum.finish();
 }
 
-std::string saveTensors(Device &device, std::span<const TensorSlot> slots, const Path &path) {
-  auto fill = [&](const TensorSlot &slot, int64_t offset, std::span<std::byte> chunk) {
+TensorFiller fillFrom(Device &device) {
+  return [&device](const TensorSlot &slot, int64_t offset, std::span<std::byte> chunk) {
     device.read(slot.variable, chunk, slot.offset + offset);
   };
-  return writeTensors(slots, fill, path);
+}
+
+std::string saveTensors(Device &device, std::span<const TensorSlot> slots, const Path &path) {
+  return writeTensors(slots, fillFrom(device), path);
 }
 
 std::string copyTensors(const TensorReader &reader, std::span<const TensorSlot> slots,

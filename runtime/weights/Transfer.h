@@ -25,6 +25,9 @@ void loadTensors(const TensorReader &reader, std::span<const TensorSlot> slots, 
 using TensorFiller =
     std::function<void(const TensorSlot &slot, int64_t offset, std::span<std::byte> chunk)>;
 
+/// Reads from `device`, of slots that it holds whole.
+TensorFiller fillFrom(Device &device);
+
 /// Writes and syncs a safetensors file, and returns its checksum.
 std::string writeTensors(std::span<const TensorSlot> slots, const TensorFiller &fill,
                          const Path &path);

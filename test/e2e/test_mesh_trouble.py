@@ -66,10 +66,10 @@ class TroubleOnOneRank(MeshTestCase):
         self.wait_for(ranks, self.out / "checkpoints/step-00000001/checksums.txt")
         resource.prlimit(ranks[1].pid, resource.RLIMIT_FSIZE, (100, 100))
         said = self.finish(ranks, 1)
-        last = read_steps(self.out)[-1]["step"]
-        self.assertRegex(said, f"saving step {last}: rank 1: .*ulimit -f")
+        last = int(list_checkpoints(self.out)[-1].name.removeprefix("step-"))
+        self.assertRegex(said, f"saving step {last + 1}: rank 1: .*ulimit -f")
         self.assertEqual(list(self.out.glob("checkpoints/*.partial")), [])
-        self.check_resume(last - 1)
+        self.check_resume(last)
 
     def test_a_bad_token_stops_all_after_a_save(self):
         # Data of this size is only sampled before step 1. The file is sparse.

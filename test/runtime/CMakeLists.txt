@@ -8,8 +8,6 @@ eve_add_unit_test(RuntimeTests
   DataTest.cpp
   DeviceTest.cpp
   InferenceTest.cpp
-  RecoveryTest.cpp
-  ResumeTest.cpp
   RowsTest.cpp
   ShardsTest.cpp
   SupportTest.cpp
@@ -27,5 +25,6 @@ add_subdirectory(cluster)
 add_subdirectory(cuda)
 add_subdirectory(documents)
 add_subdirectory(hub)
+add_subdirectory(run)
 add_subdirectory(tokenizer)
 add_subdirectory(report)

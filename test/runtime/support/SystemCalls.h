@@ -8,7 +8,8 @@
 namespace eve::test {
 
 /// If set, it is called before each `write`, `fsync` and `rename`, with the call's name and the
-/// file's path. It returns the errno with which the call should fail, or 0.
+/// file's path. It returns the errno with which the call should fail, or 0. Saves call it
+/// from threads of their own.
 extern std::function<int(std::string_view call, const std::string &path)> onSystemCall;
 
 } // namespace eve::test

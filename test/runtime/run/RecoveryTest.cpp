@@ -3,10 +3,14 @@
 #include "test/runtime/support/Harness.h"
 #include "test/runtime/support/SystemCalls.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
+#include <mutex>
+#include <thread>
 
 namespace eve::test {
 namespace {
@@ -15,6 +19,20 @@ namespace fs = std::filesystem;
 
 const std::string kFlags = "--data data.bin --noise 0.1 --grad-accum 2 --max-steps 6 "
                            "--val-split 0.2 --val-every 2 --threads 1 ";
+
+/// The step of the checkpoint that a call publishes, or 0.
+int getPublishedStep(std::string_view call, const std::string &path) {
+  size_t name = path.find("step-");
+  return call == "rename" && name != std::string::npos ? std::stoi(path.substr(name + 5)) : 0;
+}
+
+/// What a run in another process has got to. A kill by one of its threads may come just before or
+/// just after another's rename.
+struct Publishing {
+  int begun = 0;
+  int ended = 0;
+  std::thread::id publisher;
+};
 
 class Recovery : public RuntimeTest {
 protected:
@@ -28,31 +46,41 @@ protected:
   void strikeEachCall(const std::function<int()> &fault,
                       const std::function<void(const Outcome &)> &check) {
     std::string line = kFlags + "--out run --save-every 2 --keep 1 --resume";
-    std::vector<int> published{0}; // By the number of calls made.
-    onSystemCall = [&](std::string_view call, const std::string &path) {
-      size_t name = path.find("step-");
-      bool publishes = call == "rename" && name != std::string::npos;
-      published.push_back(publishes ? std::stoi(path.substr(name + 5)) : published.back());
+    std::atomic<int> allCalls = 0;
+    onSystemCall = [&](std::string_view, const std::string &) {
+      ++allCalls;
       return 0;
     };
     succeed(line);
     onSystemCall = nullptr;
-    ASSERT_EQ(published.back(), 6);
+    auto *published = static_cast<Publishing *>(mmap(
+        nullptr, sizeof(Publishing), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 
-    for (size_t victim = 0; victim + 1 < published.size(); ++victim) {
+    for (int victim = 0; victim < allCalls; ++victim) {
       SCOPED_TRACE(victim);
       fs::remove_all("run");
+      *published = {};
+      std::mutex mutex;
       check(runApart(line, [&] {
-        onSystemCall = [&, calls = size_t{0}](std::string_view, const std::string &) mutable {
-          return calls++ >= victim ? fault() : 0;
+        onSystemCall = [&, calls = 0](std::string_view call, const std::string &path) mutable {
+          std::scoped_lock lock(mutex);
+          if (published->publisher == std::this_thread::get_id())
+            published->ended = published->begun;
+          if (calls++ >= victim)
+            return fault();
+          if (int step = getPublishedStep(call, path))
+            *published = {step, published->ended, std::this_thread::get_id()};
+          return 0;
         };
       }));
       std::optional<Checkpoint> newest = RunFolder("run").findNewestCheckpoint(console);
-      EXPECT_EQ(newest ? newest->record.progress.step : 0, published[victim]);
+      EXPECT_THAT(newest ? newest->record.progress.step : 0,
+                  testing::AnyOf(published->begun, published->ended));
       succeed(line);
       expectSameRun("run", "whole");
       EXPECT_THAT(listFolder("run/checkpoints"), ElementsAre("step-00000006"));
     }
+    munmap(published, sizeof(Publishing));
     EXPECT_THAT(printed.str(), IsEmpty()); // No checkpoint was ever seen damaged.
   }
 
@@ -94,15 +122,25 @@ TEST_F(Recovery, FinalWeightsOutliveAFirstCheckpointThatFails) {
 }
 
 TEST_F(Recovery, SyncsEverythingBeforePublishingIt) {
+  std::mutex mutex;
   std::set<std::string> unsynced;
-  int renames = 0;
+  int renames = 0, writtenLines = 0, syncedLines = 0;
   onSystemCall = [&](std::string_view call, const std::string &path) {
-    if (call == "write")
+    std::scoped_lock lock(mutex);
+    bool isLog = path.ends_with("metrics.jsonl");
+    if (call == "write") {
       unsynced.insert(path);
-    else if (call == "fsync")
+      writtenLines += isLog ? 1 : 0;
+    } else if (call == "fsync") {
       unsynced.erase(path);
-    else if (++renames; !unsynced.empty())
-      ADD_FAILURE() << path << " is published before " << *unsynced.begin() << " is synced";
+      syncedLines = isLog ? writtenLines : syncedLines;
+    } else if (path.find("report.html") == std::string::npos) { // Which a resume writes again.
+      ++renames;
+      EXPECT_THAT(unsynced,
+                  Not(testing::Contains(testing::StartsWith(fs::absolute(path).string()))));
+      // Two steps and their validation take three lines.
+      EXPECT_GE(syncedLines, getPublishedStep(call, path) / 2 * 3) << path;
+    }
     return 0;
   };
   succeed(kFlags + "--out run --save-every 2");
@@ -162,9 +200,12 @@ TEST_F(Recovery, ARunThatDiesBeforeSavingFindsItsStartingWeightsFromAnywhere) {
 TEST_F(Recovery, ABranchThatDiesBeforeSavingCanBeStartedAgain) {
   succeed(kFlags + "--out trunk --stop-at-step 2");
   EXPECT_EQ(interrupt("--resume trunk --out run", SIGKILL, "update", 5).status, -SIGKILL);
+  fs::copy("run", "copy", fs::copy_options::recursive);
   succeed("--resume trunk --out run");
+  succeed("--resume copy");
   EXPECT_EQ(readTable("run/model.safetensors"), readTable("whole/model.safetensors"));
   EXPECT_EQ(getColumn("run", "loss").size(), 4U);
+  expectSameRun("copy", "run");
 }
 
 TEST_F(Recovery, DataThatFailsMidwayLosesNoStep) {
