@@ -156,7 +156,7 @@ private:
 std::unique_ptr<Blob> openFile(const Id &id, const RemoteFile &file, bool isKept) {
   Console console = getReadersConsole();
   if (isKept || Cache(id).has(file))
-    return findLocalFile(download(id, file, console)).open();
+    return findLocalFile(download(id, file, console, /*showsProgress=*/false)).open();
   return openRemoteBlob(id, file);
 }
 

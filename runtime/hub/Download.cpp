@@ -63,9 +63,9 @@ private:
 
 class Download {
 public:
-  Download(const Id &id, const RemoteFile &file, Console &console)
+  Download(const Id &id, const RemoteFile &file, Console &console, bool showsProgress)
       : id(id), file(file), name(id.repository + "/" + file.path),
-        patience("download " + name, console), progress(name, file.bytes, console) {}
+        patience("download " + name, console), progress(name, file.bytes, console, showsProgress) {}
 
   void run() {
     File lock = cache.lock(blob.filename(), patience,
@@ -143,11 +143,11 @@ private:
 
 } // namespace
 
-Path download(const Id &id, const RemoteFile &file, Console &console) {
+Path download(const Id &id, const RemoteFile &file, Console &console, bool showsProgress) {
   Cache cache(id);
   if (!cache.has(file)) {
     requireOnline(Patience(fmt::format("download {}/{}", id.repository, file.path), console));
-    Download(id, file, console).run();
+    Download(id, file, console, showsProgress).run();
   }
   return cache.getSnapshotPath(file.path);
 }

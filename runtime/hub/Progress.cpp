@@ -10,10 +10,17 @@ namespace eve::runtime::hub {
 static constexpr double kStatusSeconds = 0.2;
 static constexpr double kLineSeconds = 10;
 
-Progress::~Progress() { console.write(""); } // Clears the status.
+Progress::Progress(std::string name, int64_t total, Console &console, bool isWanted)
+    : name(std::move(name)), total(total), console(console),
+      isShown(isWanted && getEnvironment().showsProgress) {}
+
+Progress::~Progress() {
+  if (first >= 0)
+    console.writeAside(""); // Clears the status.
+}
 
 void Progress::show(int64_t done) {
-  if (!getEnvironment().showsProgress)
+  if (!isShown)
     return;
   if (first < 0) {
     first = done;

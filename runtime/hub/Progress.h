@@ -11,8 +11,7 @@ namespace eve::runtime::hub {
 /// error.
 class Progress {
 public:
-  Progress(std::string name, int64_t total, Console &console)
-      : name(std::move(name)), total(total), console(console) {}
+  Progress(std::string name, int64_t total, Console &console, bool isWanted);
   ~Progress();
 
   void show(int64_t done);
@@ -21,6 +20,7 @@ private:
   std::string name;
   int64_t total;
   Console &console;
+  bool isShown;
   /// What there was at the first call.
   int64_t first = -1;
   Stopwatch sinceStart;

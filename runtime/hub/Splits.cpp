@@ -34,7 +34,7 @@ constexpr DataKind kDataKinds[] = {{{"parquet", "geoparquet", "gpq"}},
                                    {{"jsonl", "json", "ndjson"}},
                                    {{"arrow", "csv", "tsv", "tar", "zip"}, false},
                                    {{"bin"}},
-                                   {{"txt"}},
+                                   {{"txt", "md"}},
                                    {{"gz", "zst", "zstd"}}};
 
 std::vector<std::string> cutAt(std::string_view text, char mark) {
@@ -157,16 +157,21 @@ bool isSameSplit(std::string_view first, std::string_view second) {
   });
 }
 
-Selection keepData(Selection files) {
+Selection keepData(const Selection &files) {
+  // The datasets library counts files, so that two notes would outvote one file of data.
+  std::array<double, std::size(kDataKinds)> bytes{};
   std::array<Selection, std::size(kDataKinds)> byKind;
-  for (const RemoteFile *file : files)
-    if (const DataKind *kind = findKind(*file))
+  for (const RemoteFile *file : files) {
+    if (const DataKind *kind = findKind(*file)) {
       byKind[kind - kDataKinds].push_back(file);
-  auto commonest = std::ranges::max_element(byKind, {}, [](auto &some) { return some.size(); });
-  if (!commonest->empty() && kDataKinds[commonest - byKind.begin()].isReadable)
-    return *commonest;
+      bytes[kind - kDataKinds] += file->bytes + 1.0;
+    }
+  }
+  size_t largest = std::ranges::max_element(bytes) - bytes.begin();
+  if (!byKind[largest].empty() && kDataKinds[largest].isReadable)
+    return byKind[largest];
   std::vector<std::string> names;
-  for (const RemoteFile *file : commonest->empty() ? files : *commonest)
+  for (const RemoteFile *file : byKind[largest].empty() ? files : byKind[largest])
     names.push_back(file->path);
   fail("it has {}, and eve reads Parquet, JSONL, text and token files. The hub's own Parquet copy "
        "of a data set, up to 5 GB, is the revision @refs/convert/parquet",

@@ -21,7 +21,7 @@ std::vector<Split> inferSplits(const Selection &files, const std::string &folder
 /// Whether both are words for one split, as "dev" and "validation" are.
 bool isSameSplit(std::string_view first, std::string_view second);
 
-/// Leaves the files of the commonest kind of data. Fails if that is a kind that cannot be read.
-Selection keepData(Selection files);
+/// The files of the kind of data that has the most bytes. Fails if that kind cannot be read.
+Selection keepData(const Selection &files);
 
 } // namespace eve::runtime::hub

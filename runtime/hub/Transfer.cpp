@@ -4,6 +4,8 @@
 #include "runtime/hub/Environment.h"
 #include "runtime/support/Text.h"
 
+#include <fcntl.h>
+
 #include <atomic>
 #include <charconv>
 #include <mutex>
@@ -105,6 +107,11 @@ void Transfer::configure(const Request &request) {
     handles->lines = handles->curl.appendLine(handles->lines, header.c_str());
   set(CURLOPT_HTTPHEADER, handles->lines);
 
+  auto keepFromChildren = [](void *, curl_socket_t socket, curlsocktype) {
+    fcntl(socket, F_SETFD, FD_CLOEXEC);
+    return CURL_SOCKOPT_OK;
+  };
+  set(CURLOPT_SOCKOPTFUNCTION, +keepFromChildren);
   set(CURLOPT_HEADERDATA, this);
   set(
       CURLOPT_HEADERFUNCTION, +[](char *data, size_t, size_t bytes, void *self) {

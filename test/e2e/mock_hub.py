@@ -15,6 +15,7 @@ import hashlib
 import json
 import os
 import re
+import socketserver
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -136,6 +137,14 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def server_bind(self):
+        socketserver.TCPServer.server_bind(self)  # HTTPServer's own asks a name server.
+        self.server_port = self.server_address[1]
+
+
 class MockHub:
     def __init__(self, folder, tls=None):
         """The clients' HF_HOME is under `folder`. `tls` is a server's ssl.SSLContext."""
@@ -147,15 +156,16 @@ class MockHub:
         self.repositories, self.blobs, self.faults = {}, {}, []
         self.signature = 0
         self.lock = threading.Lock()
-        self.hub, self.cdn = (ThreadingHTTPServer(("127.0.0.1", 0), Handler) for _ in range(2))
+        hosts = "127.0.0.1", "127.0.0.2"
+        self.hub, self.cdn = (Server((host, 0), Handler) for host in hosts)
         for server in self.hub, self.cdn:
             server.hub = self
             if tls:
                 server.socket = tls.wrap_socket(server.socket, server_side=True)
             threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        origin = "https://127.0.0.1" if tls else "http://127.0.0.1"
-        self.endpoint = f"{origin}:{self.hub.server_port}"
-        self.cdn_endpoint = f"{origin}:{self.cdn.server_port}"
+        scheme = "https" if tls else "http"
+        self.endpoint = f"{scheme}://{hosts[0]}:{self.hub.server_port}"
+        self.cdn_endpoint = f"{scheme}://{hosts[1]}:{self.cdn.server_port}"
 
     def __enter__(self):
         return self
@@ -244,7 +254,10 @@ class MockHub:
         repository = self.repositories.get(name)
         if repository is None:
             return failure(401, "RepoNotFound")
-        if repository.token and request.headers.get("authorization") != f"Bearer {repository.token}":
+        if (
+            repository.token
+            and request.headers.get("authorization") != f"Bearer {repository.token}"
+        ):
             if not repository.is_gated:
                 return failure(401, "RepoNotFound")
             if topic == "resolve":
