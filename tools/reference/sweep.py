@@ -29,6 +29,7 @@ CHOICES = [*SHIPPED, "meshes"]
 GROUPS = {
     "checkpoints": "checkpoints",
     "dashboards": "dashboards",
+    "hub": "hub_clients",
     "muon": "muon",
     "tokenizers": "tokenizing",
     "warm-starts": "arms",
