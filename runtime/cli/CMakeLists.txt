@@ -15,8 +15,10 @@ target_sources(EveRuntime PRIVATE
   Ids.cpp
   Info.cpp
   Job.cpp
+  Prepare.cpp
   Prompt.cpp
   Rates.cpp
+  RunLength.cpp
   SelfTest.cpp
   Setup.cpp
   TakeOver.cpp

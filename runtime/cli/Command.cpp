@@ -11,26 +11,11 @@
 namespace eve::runtime {
 namespace {
 
-/// What users may expect, and this version does not do.
-constexpr std::pair<std::string_view, std::string_view> kUnsupported[] = {
-    {"--epochs", "Set the length of the run with --max-steps"},
-    {"--tokens", "Set the length of the run with --max-steps"},
-    {"--batch-tokens", "Set the size of a step with --grad-accum"},
-    {"--text-field", "It reads plain text and token files"},
-};
-
 constexpr std::string_view kCompilerFlags[] = {"D",    "config",  "target", "arch",   "precision",
                                                "mesh", "offload", "zero",   "memory", "recompute"};
 
-void refuseUnsupported(std::string_view word) {
-  for (const auto &[name, advice] : kUnsupported)
-    if (name == word)
-      failUsage("this version does not support {}. {}", name, advice);
-}
-
 std::optional<std::string> explainUnknownFlag(const program::Program &program,
                                               const Command &command, const std::string &name) {
-  refuseUnsupported("--" + name);
   for (const program::Const &constant : program.consts())
     if (toFlagName(constant.name()) == name)
       return fmt::format("{0} is a const of the model, fixed at {1} when it was compiled. Compile "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/cli/Command.h"
-#include "runtime/data/Dataset.h"
+#include "runtime/data/Collection.h"
 #include "runtime/data/RowFormat.h"
 
 namespace eve::runtime {
@@ -10,6 +10,9 @@ namespace eve::runtime {
 /// The model must have `rows`.
 RowFormat getRowFormat(const Invocation &call);
 
+/// From the flags of `getReadingFlags`.
+Reading getReading(const Arguments &arguments);
+DatasetChoice getDatasetChoice(const Arguments &arguments);
 /// What the flag `key` names.
 std::unique_ptr<Dataset> openDataset(const Invocation &call, std::string_view key);
 /// Fails unless the flag `key` gave all ranks the same data.
@@ -22,7 +25,5 @@ std::unique_ptr<BatchSource> openValidation(const Invocation &call, Dataset &dat
 
 /// By all ranks together.
 int64_t countRowsInStep(const Invocation &call);
-/// Sets --max-steps from --epochs, unless it was given itself.
-void settleSteps(Invocation &call, const Dataset &data);
 
 } // namespace eve::runtime

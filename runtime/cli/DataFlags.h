@@ -6,6 +6,8 @@ namespace eve::runtime {
 
 /// What --data takes, as the end of a sentence.
 std::string describeDataFiles(const program::Program &program);
+/// Those that say how sources are read, for any command that has some.
+FlagGroup getReadingFlags();
 FlagGroup getDataFlags(const program::Program &program);
 FlagGroup getValidationFlags();
 

@@ -8,7 +8,9 @@
 namespace eve::runtime {
 namespace {
 
-std::vector<DataCommand> getCommands() { return {getIdsCommand(), getTextCommand()}; }
+std::vector<DataCommand> getCommands() {
+  return {getPrepareCommand(), getIdsCommand(), getTextCommand()};
+}
 
 DataCommand findCommand(std::string_view word) {
   std::vector<std::string> names;

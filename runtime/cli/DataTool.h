@@ -24,6 +24,7 @@ struct DataCommand {
   int (*run)(DataCall &);
 };
 
+DataCommand getPrepareCommand();
 DataCommand getIdsCommand();
 DataCommand getTextCommand();
 

@@ -14,6 +14,15 @@
 namespace eve::runtime {
 namespace {
 
+/// A run's subset and split belong to its own data, so they are not taken over.
+FlagGroup getOwnReadingFlags() {
+  FlagGroup group = getReadingFlags();
+  for (Flag &flag : group.flags)
+    if (flag.name == "subset" || flag.name == "split")
+      flag.memory = Flag::Memory::Forgotten;
+  return group;
+}
+
 std::vector<FlagGroup> getEvalFlags(const program::Program &program) {
   using enum Flag::Kind;
   std::vector<FlagGroup> groups{
@@ -23,7 +32,6 @@ std::vector<FlagGroup> getEvalFlags(const program::Program &program) {
          .kind = Paths,
          .help = "What to score: " + describeDataFiles(program),
          .placeholder = "FILE..."},
-        getTokenizerFlag(program),
         {.name = "val-split",
          .kind = Number,
          .help = "Score only this share of the end of the data, as training holds it out.",
@@ -35,6 +43,8 @@ std::vector<FlagGroup> getEvalFlags(const program::Program &program) {
          .defaultValue = "0",
          .least = 0},
         getJsonFlag()}},
+      getOwnReadingFlags(),
+      getTokenizerFlags(program),
       getMachineFlags(program)};
   addModelOptions(program, groups);
   return groups;

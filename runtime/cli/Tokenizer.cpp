@@ -104,10 +104,6 @@ FlagGroup getTokenizerFlags(const program::Program &program) {
   return group;
 }
 
-Flag getTokenizerFlag(const program::Program &program) {
-  return getTokenizerFlags(program).flags.front();
-}
-
 void settleTokenizer(Invocation &call, const Path &weights) {
   call.team.together([&] {
     if (call.arguments.has("tokenizer"))

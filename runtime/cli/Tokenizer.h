@@ -9,7 +9,6 @@ namespace eve::runtime {
 struct ResumePoint;
 
 FlagGroup getTokenizerFlags(const program::Program &program);
-Flag getTokenizerFlag(const program::Program &program);
 
 /// Opens --tokenizer if it was given, or else the one that belongs to `weights`. The flags of their
 /// run have been inherited.

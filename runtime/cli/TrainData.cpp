@@ -10,11 +10,12 @@ TrainingData openData(Invocation &call) {
   if (split > 0 && arguments.wasGiven("val-split") && arguments.wasGiven("val-data"))
     failUsage("--val-data and --val-split both say what to validate on. Pass one of them");
 
+  settleAccumulation(call);
   TrainingData data{.dataset = openDataset(call, "data")};
-  data.losses = data.dataset->describeLosses();
   std::unique_ptr<Dataset> held;
   if (split > 0)
     held = data.dataset->splitOff(split);
+  data.losses = data.dataset->describeLosses();
   if (arguments.has("val-data")) {
     held = openDataset(call, "val-data");
     agreeOnData(call, "val-data", *held); // Finds bad ids now, rather than hours in.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/cli/Data.h"
+#include "runtime/cli/RunLength.h"
 
 namespace eve::runtime {
 
@@ -13,7 +14,7 @@ struct TrainingData {
   std::vector<std::string> losses;
 };
 
-/// For training and validation.
+/// For training and validation. It first settles --grad-accum.
 TrainingData openData(Invocation &call);
 
 } // namespace eve::runtime

@@ -4,6 +4,7 @@
 #include "runtime/cli/CommonFlags.h"
 #include "runtime/cli/DataFlags.h"
 #include "runtime/cli/Rates.h"
+#include "runtime/cli/Tokenizer.h"
 #include "runtime/cli/Watching.h"
 #include "runtime/program/program.pb.h"
 
@@ -69,8 +70,9 @@ FlagGroup getRunFlags() {
 } // namespace
 
 std::vector<FlagGroup> getTrainFlags(const program::Program &program) {
-  std::vector<FlagGroup> groups{getDataFlags(program), getRunFlags(), getValidationFlags(),
-                                getWatchingFlags(), getMachineFlags(program)};
+  std::vector<FlagGroup> groups{
+      getDataFlags(program), getReadingFlags(),  getTokenizerFlags(program), getRunFlags(),
+      getValidationFlags(),  getWatchingFlags(), getMachineFlags(program)};
   addTrainingOptions(program, groups);
   addRateFlags(groups.back());
   groups.push_back(getAfterwardsFlags());

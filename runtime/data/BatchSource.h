@@ -22,6 +22,15 @@ struct Batch {
   bool isRagged = false;
 
   int64_t countScored() const { return std::ranges::count(scored, 1); }
+
+  /// Makes it all padding.
+  void clear(int64_t rows, int64_t rowLength) {
+    tokens.assign(rows * rowLength, 0);
+    targets.assign(rows * rowLength, 0);
+    scored.assign(rows * rowLength, 0);
+    lengths.assign(rows, 0);
+    length = 0;
+  }
 };
 
 /// Of `count` data ranks, the one at `index` takes every `count`th micro-batch.
@@ -46,6 +55,11 @@ public:
   }
   /// An empty `position` is the start.
   virtual void seek(const std::string &position) = 0;
+  /// As so many calls of `next`.
+  virtual void skip(int64_t batches) {
+    for (Batch batch; batches > 0; --batches)
+      next(batch);
+  }
 };
 
 } // namespace eve::runtime

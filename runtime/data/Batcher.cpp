@@ -14,12 +14,7 @@ bool Batcher::next(Batch &batch) {
       return false;
     rows = std::clamp<int64_t>(rowsInPass - first, 0, rows);
   }
-  int64_t positions = options.rows * options.length;
-  batch.tokens.assign(positions, 0);
-  batch.targets.assign(positions, 0);
-  batch.scored.assign(positions, 0);
-  batch.lengths.assign(options.rows, 0);
-  batch.length = 0;
+  batch.clear(options.rows, options.length);
   for (int64_t row = 0; row < rows; ++row) {
     auto cut = [&](auto &all) {
       return std::span(all).subspan(row * options.length, options.length);
@@ -28,12 +23,16 @@ bool Batcher::next(Batch &batch) {
         fill({first + row, first, cut(batch.tokens), cut(batch.targets), cut(batch.scored)});
     batch.length += batch.lengths[row];
   }
-  rowsTaken += options.rank.count * options.rows;
+  int64_t before = std::max<int64_t>(rowsTaken - 1, 0) / rowsInPass;
+  skip(1);
+  if (int64_t epoch = (rowsTaken - 1) / rowsInPass; epoch > before && options.onEpoch)
+    options.onEpoch(before, epoch);
   return true;
 }
 
 void Batcher::seek(const std::string &position) {
-  if (position.empty()) {
+  // A resume may have been allowed to change the data.
+  if (position.empty() || position.starts_with(kStreamPositionPrefix)) {
     rowsTaken = 0;
     return;
   }

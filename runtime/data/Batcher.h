@@ -3,6 +3,7 @@
 
 #include "runtime/data/BatchSource.h"
 
+#include <functional>
 #include <span>
 
 namespace eve::runtime {
@@ -22,7 +23,19 @@ struct BatchOptions {
   RowOrder order = RowOrder::Sequential;
   int64_t seed = 0;
   DataRank rank;
+  /// Hears when the data starts to repeat, and each time after. Epochs count from 0.
+  std::function<void(int64_t before, int64_t now)> onEpoch;
+
+  // Only streams have a use for the rest.
+  int64_t batchesInStep = 1;
+  /// In documents.
+  int64_t shuffleBuffer = 8192;
+  /// 0 to go by the size of the data.
+  int64_t lanes = 0;
 };
+
+/// Tells the position of a stream from that of a `Batcher`.
+inline constexpr std::string_view kStreamPositionPrefix = "stream ";
 
 /// What a row holds depends on its number alone. So the order is the same for any number of ranks,
 /// and a position is one number.
@@ -31,6 +44,7 @@ public:
   bool next(Batch &batch) override;
   std::string getPosition() const final { return std::to_string(rowsTaken); }
   void seek(const std::string &position) final;
+  void skip(int64_t batches) final { rowsTaken += batches * options.rank.count * options.rows; }
 
 protected:
   /// One row of a batch, which starts as padding.

@@ -1,11 +1,23 @@
 target_sources(EveRuntime PRIVATE
   Batcher.cpp
+  Census.cpp
+  Collection.cpp
   Corpus.cpp
   Dataset.cpp
-  JsonLines.cpp
+  Documents.cpp
+  Lane.cpp
+  LaneSource.cpp
+  Passages.cpp
+  Prepare.cpp
+  RandomTokens.cpp
+  RecordStore.cpp
   RowFormat.cpp
   RowPrompt.cpp
   Rows.cpp
+  Segments.cpp
+  Sources.cpp
+  StreamPosition.cpp
   TokenFile.cpp
+  TokenRun.cpp
   Windows.cpp
 )

@@ -1,60 +1,71 @@
 #include "runtime/data/Corpus.h"
 
+#include "runtime/data/Passages.h"
 #include "runtime/support/Checksum.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 namespace eve::runtime {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "files are little-endian");
 
 // Checkpoints hold fingerprints, so these are part of their format.
 constexpr int64_t kSampleTokens = 1 << 13;
 constexpr int64_t kSamples = 256;
 constexpr int64_t kLargestReadWhole = 1 << 25;
 
-template <typename Id>
-void widen(const std::byte *bytes, std::span<int32_t> tokens) {
-  for (int32_t &token : tokens) {
-    Id id;
-    std::memcpy(&id, bytes, sizeof(id));
-    token = static_cast<int32_t>(id);
-    bytes += sizeof(id);
-  }
+TokenFile inspect(const SourceFile &source, const Tokenizer *tokenizer, int64_t rawTokenBytes) {
+  DataKind kind = identifyData(source);
+  TokenFile file{source, kind.markBytes, 1, source.bytes - kind.markBytes};
+  if (kind.format == DataFormat::Tokens)
+    file = inspectTokenFile(source, rawTokenBytes);
+  else
+    requireTokenizer(source, kind, tokenizer);
+  std::ranges::move(kind.warnings, std::back_inserter(file.warnings));
+  return file;
 }
 
 } // namespace
 
-Corpus::Corpus(std::span<const std::string> paths, const Tokenizer *tokenizer, int64_t vocabSize,
-               Console &console)
-    : vocabSize(vocabSize), separator(tokenizer ? tokenizer->getSeparator() : 0) {
-  for (const std::string &path : paths) {
-    TokenFile file = inspectTokenFile(path, console);
-    if (file.isText() && !tokenizer)
-      failUsage("{} is text, which needs a tokenizer. Pass --tokenizer bytes; or, if it holds "
-                "uint16 tokens, give it the extension .bin",
-                path);
-    if (file.tokens == 0 && paths.size() > 1) {
-      console.warn(fmt::format("{} is empty", path));
+bool Corpus::canRead(const SourceFile &file, const Tokenizer *tokenizer) {
+  if (isRemote(file))
+    return false; // A request for each row would be far too many.
+  DataKind kind = identifyData(file);
+  bool isByBytes = !tokenizer || tokenizer->getFingerprint() == kByteTokenizer;
+  return kind.format == DataFormat::Tokens ||
+         (kind.format == DataFormat::Text && kind.compression == Compression::None && isByBytes);
+}
+
+Corpus::Corpus(std::span<const SourceFile> files, const Tokenizer *tokenizer, int64_t vocabSize,
+               Console &console, int64_t rawTokenBytes)
+    : vocabSize(vocabSize) {
+  std::vector<std::string> paths;
+  Warnings warnings;
+  for (const SourceFile &source : files) {
+    paths.push_back(source.name);
+    TokenFile file = inspect(source, tokenizer, rawTokenBytes);
+    for (const std::string &warning : file.warnings)
+      warnings.add(warning);
+    if (file.tokens == 0 && files.size() > 1) {
+      warnings.add(fmt::format("{} is empty", source.name));
       continue;
     }
-    if (!parts.empty() && (parts.back().file.isText() || file.isText()))
+    if (!parts.empty() && (parts.back().file.isText() || file.isText())) {
+      separator = tokenizer->getSeparator();
       ++size;
+    }
     parts.push_back({file, size});
     size += file.tokens;
   }
+  warnings.print(console);
   if (size == 0)
     fail("{} {} empty: 0 tokens. Pass a file that holds the data", formatList(paths),
          paths.size() == 1 ? "is" : "are");
 }
 
 std::string Corpus::getName() const {
-  std::string first = parts.front().file.path.string();
+  std::string first = parts.front().file.source.name;
   if (parts.size() == 1)
     return first;
   return fmt::format("{} and {}", first, formatCount(std::ssize(parts) - 1, "more file"));
@@ -77,27 +88,19 @@ void Corpus::read(int64_t start, std::span<int32_t> tokens) {
 }
 
 void Corpus::readPart(const Part &part, int64_t index, std::span<int32_t> tokens) {
-  const TokenFile &file = part.file;
-  if (!openFile || openFile->getPath() != file.path)
-    openFile.emplace(File::openToRead(file.path));
-  buffer.resize(tokens.size() * file.tokenBytes);
-  openFile->read(file.headerBytes + index * file.tokenBytes, buffer);
-  if (file.tokenBytes == 1)
-    widen<uint8_t>(buffer.data(), tokens);
-  else if (file.tokenBytes == 2)
-    widen<uint16_t>(buffer.data(), tokens);
-  else
-    widen<uint32_t>(buffer.data(), tokens);
+  if (openPart != &part) {
+    openFile = part.file.source.open();
+    openPart = &part;
+  }
+  part.file.read(*openFile, index, vocabSize, tokens);
+}
 
-  auto bad = std::ranges::find_if(tokens, [&](uint32_t id) { return id >= vocabSize; });
-  if (bad == tokens.end())
-    return;
-  index += bad - tokens.begin();
-  fail("{}: the token at offset {} (byte {}) has id {}, but the model's vocabulary has only {} "
-       "ids. Compile the model with a larger vocabulary, or check that the file holds "
-       "little-endian uint{} tokens",
-       file.path.string(), index, file.headerBytes + index * file.tokenBytes,
-       static_cast<uint32_t>(*bad), vocabSize, 8 * file.tokenBytes);
+std::vector<SourceFile> Corpus::getFiles() const {
+  std::vector<SourceFile> files;
+  files.reserve(parts.size());
+  for (const Part &part : parts)
+    files.push_back(part.file.source);
+  return files;
 }
 
 std::string Corpus::takeFingerprint() {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "runtime/data/TokenFile.h"
+#include "runtime/support/Console.h"
 #include "runtime/tokenizer/Tokenizer.h"
 
-#include <optional>
 #include <vector>
 
 namespace eve::runtime {
@@ -12,10 +12,14 @@ namespace eve::runtime {
 /// only what it is asked for.
 class Corpus {
 public:
-  /// Text needs a `tokenizer`, which may otherwise be null.
-  Corpus(std::span<const std::string> paths, const Tokenizer *tokenizer, int64_t vocabSize,
-         Console &console);
+  /// Whether `file` is on this machine, and has tokens of one width.
+  static bool canRead(const SourceFile &file, const Tokenizer *tokenizer);
 
+  /// Text needs a `tokenizer`, which may otherwise be null.
+  Corpus(std::span<const SourceFile> files, const Tokenizer *tokenizer, int64_t vocabSize,
+         Console &console, int64_t rawTokenBytes = 2);
+
+  std::vector<SourceFile> getFiles() const;
   int64_t getSize() const { return size; }
   /// For messages: the first file, and how many follow.
   std::string getName() const;
@@ -38,10 +42,10 @@ private:
   std::vector<Part> parts;
   int64_t size = 0;
   int64_t vocabSize;
-  int32_t separator;
+  int32_t separator = 0;
   /// One at a time, since a corpus may have more files than a process may open.
-  std::optional<File> openFile;
-  std::vector<std::byte> buffer;
+  std::unique_ptr<Blob> openFile;
+  const Part *openPart = nullptr;
 };
 
 } // namespace eve::runtime

@@ -39,6 +39,11 @@ std::vector<std::string> describeChanges(const Dataset::Identity::Parts &before,
   return lines;
 }
 
+void nameSplit(std::string &head, std::string &tail) {
+  head = "the part of " + head + " that --val-split leaves";
+  tail = "the part of " + tail + " that --val-split holds out";
+}
+
 std::string describePasses(int64_t steps, int64_t perStep, int64_t size, std::string_view unit,
                            std::string_view name) {
   double passes =

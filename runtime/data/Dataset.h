@@ -18,7 +18,7 @@ public:
     /// 0 for data that is not counted before it is read.
     int64_t tokens = 0;
     std::string fingerprint;
-    /// Checksums of its files and its tokenizer, by name. They only serve to say what has changed.
+    /// Checksums of its files, by name. They only serve to say what has changed.
     Parts parts;
   };
 
@@ -32,6 +32,8 @@ public:
   virtual std::string describeRun(int64_t steps, int64_t rows, int64_t length) const = 0;
   /// Of one pass.
   virtual int64_t countRows(int64_t length) const = 0;
+  /// How many positions of a row of `length` are not padding.
+  virtual double getMeanLength(int64_t length) const { return static_cast<double>(length); }
 
   /// Takes the last `share` out.
   virtual std::unique_ptr<Dataset> splitOff(double share) = 0;
@@ -49,6 +51,9 @@ std::vector<std::string> describeChanges(const Dataset::Identity::Parts &before,
 std::string describePasses(int64_t steps, int64_t perStep, int64_t size, std::string_view unit,
                            std::string_view name);
 
+/// Both start as the name of the whole.
+void nameSplit(std::string &head, std::string &tail);
+
 /// Takes the last `share` out of `range`, which has a `start`, a `size` and a `name`.
 template <typename Range>
 Range takeTail(Range &range, double share) {
@@ -56,8 +61,7 @@ Range takeTail(Range &range, double share) {
   tail.size = std::llround(static_cast<double>(range.size) * share);
   range.size -= tail.size;
   tail.start += range.size;
-  tail.name = "the part of " + tail.name + " that --val-split holds out";
-  range.name = "the part of " + range.name + " that --val-split leaves";
+  nameSplit(range.name, tail.name);
   return tail;
 }
 

@@ -1,13 +1,12 @@
 #include "runtime/data/Rows.h"
 
-#include "runtime/data/JsonLines.h"
+#include "runtime/data/RecordStore.h"
+#include "runtime/data/Shuffle.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/support/Checksum.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Random.h"
 #include "runtime/support/Text.h"
-
-#include <bit>
 
 namespace eve::runtime {
 namespace {
@@ -26,55 +25,62 @@ int64_t countTargets(const Elements &elements, int64_t length) {
   return targets;
 }
 
-/// Where the permutation of `size` things that `key` picks puts `index`. It is a Feistel network,
-/// which needs no table, repeated until it lands inside.
-int64_t permute(uint64_t index, uint64_t size, uint64_t key) {
-  constexpr int kRounds = 12;
-  int half = std::max(2, static_cast<int>(std::bit_width(size - 1) + 1) / 2);
-  uint64_t mask = (uint64_t{1} << half) - 1;
-  do {
-    for (int round = 0; round < kRounds; ++round) {
-      uint64_t left = index >> half, right = index & mask;
-      index = right << half | ((left ^ mixBits(mixBits(key + round) + right)) & mask);
-    }
-  } while (index >= size);
-  return static_cast<int64_t>(index);
+std::vector<std::string> listFields(const RowFormat &format) {
+  std::vector<std::string> names;
+  for (const program::Rows::Field &field : format.getRows().fields())
+    names.push_back(field.name());
+  return names;
 }
 
 /// The records that pass the filters.
 struct Index {
-  Index(std::span<const std::string> sources, RowFormat rowFormat, int64_t length)
-      : lines(sources), format(std::move(rowFormat)) {
+  Index(Sources sources, RowFormat rowFormat, int64_t length, bool skipsBadRecords)
+      : store(std::move(sources)), format(std::move(rowFormat)) {
     const auto &filters = format.getRows().filters();
     std::vector<int64_t> skipped(filters.size());
-    int64_t records = 0, cut = 0;
+    int64_t records = 0, cut = 0, bad = 0;
+    std::string firstProblem;
     Checksum checksum;
-    lines.forEach([&](std::string_view text, const JsonLines::Address &address) {
-      ++records;
+    ReadOptions options{.textField = "", .fields = listFields(format)};
+    if (skipsBadRecords)
+      options.onBadRecord = [&](const std::string &problem) {
+        if (bad++ == 0)
+          firstProblem = problem;
+      };
+    store.load(options, [&](std::string_view text) {
       RowFormat::Fields fields = format.parse(text);
+      ++records;
       if (std::optional<int> filter = format.findFailedFilter(fields)) {
         ++skipped[*filter];
-        return;
+        return false;
       }
-      addresses.push_back(address);
       for (const std::vector<int32_t> &ids : fields) {
         auto count = static_cast<int64_t>(ids.size());
         checksum.add(std::as_bytes(std::span(&count, 1)));
         checksum.add(std::as_bytes(std::span(ids)));
         identity.tokens += count;
       }
-      cut += countPositions(format.layOut(fields)) > length ? 1 : 0;
+      int64_t own = countPositions(format.layOut(fields));
+      cut += own > length ? 1 : 0;
+      positions += std::min(own, length);
+      return true;
     });
     identity.fingerprint = checksum.finish();
+    identity.parts = identifyFiles(store.getFiles()).parts;
 
-    std::string all = fmt::format("the {} of {}", formatCount(records, "record"), lines.getName());
+    std::string all = fmt::format("the {} of {}", formatCount(records, "record"), store.getName());
+    if (bad > 0)
+      losses.push_back(fmt::format("Skipping {}. The first is {}", formatCount(bad, "bad record"),
+                                   firstProblem));
     for (int filter = 0; filter < filters.size(); ++filter)
       if (skipped[filter] > 0)
         losses.push_back(fmt::format("Skipping {} of {}, for {}", formatCount(skipped[filter]), all,
                                      filters[filter].source()));
+    if (records == 0 && bad > 0)
+      fail("{} has only bad records. The first is {}", store.getName(), firstProblem);
     if (records == 0)
-      fail("{} is empty: 0 records. Pass a file that holds the data", lines.getName());
-    if (addresses.empty())
+      fail("{} is empty: 0 records. Pass a file that holds the data", store.getName());
+    if (store.getSize() == 0)
       fail("no record passes the model's filters. Loosen them, or check the data:\n  {}",
            fmt::join(losses, "\n  "));
     if (cut > 0)
@@ -83,14 +89,14 @@ struct Index {
   }
 
   Elements read(int64_t row, const RowFormat::Draw &draw = nullptr) {
-    std::string text = lines.read(addresses[row]);
-    return withContext(lines.getPath(addresses[row]).string() + " has changed since it was checked",
-                       [&] { return format.layOut(format.parse(text), draw); });
+    return withContext(store.getFile(row).name + " has changed since it was checked",
+                       [&] { return format.layOut(format.parse(store.read(row)), draw); });
   }
 
-  JsonLines lines;
+  RecordStore store;
   RowFormat format;
-  std::vector<JsonLines::Address> addresses;
+  /// Of all rows, without padding.
+  int64_t positions = 0;
   Dataset::Identity identity;
   std::vector<std::string> losses;
 };
@@ -144,9 +150,13 @@ public:
   Identity identify() override { return range.index->identity; }
   std::vector<std::string> describeLosses() const override { return range.index->losses; }
   int64_t countRows(int64_t) const override { return range.size; }
+  double getMeanLength(int64_t) const override {
+    const Index &index = *range.index;
+    return static_cast<double>(index.positions) / static_cast<double>(index.store.getSize());
+  }
 
   std::string describeRun(int64_t steps, int64_t rows, int64_t) const override {
-    return describePasses(steps, rows, range.size, "row", range.index->lines.getName());
+    return describePasses(steps, rows, range.size, "row", range.index->store.getName());
   }
 
   std::unique_ptr<Dataset> splitOff(double share) override {
@@ -181,11 +191,12 @@ private:
 
 } // namespace
 
-std::unique_ptr<Dataset> openRows(std::span<const std::string> sources, RowFormat format,
-                                  int64_t length) {
-  auto index = std::make_shared<Index>(sources, std::move(format), length);
+std::unique_ptr<Dataset> openRows(Sources sources, RowFormat format, int64_t length,
+                                  bool skipsBadRecords) {
+  auto index =
+      std::make_shared<Index>(std::move(sources), std::move(format), length, skipsBadRecords);
   return std::make_unique<RowSet>(
-      RowRange{index, 0, std::ssize(index->addresses), index->lines.getName()});
+      RowRange{index, 0, index->store.getSize(), index->store.getName()});
 }
 
 } // namespace eve::runtime

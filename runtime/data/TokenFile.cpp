@@ -6,40 +6,41 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
+#include <optional>
 
 namespace eve::runtime {
 namespace {
 
+static_assert(std::endian::native == std::endian::little, "files are little-endian");
+
 constexpr int64_t kShardHeaderBytes = 1024;
-constexpr int32_t kShard16 = 20240520;
-constexpr int32_t kShard32 = 20240801;
-constexpr int32_t kEvaluationShard = 20240522;
 
-std::string getExtension(const Path &path) { return toLowerCase(path.extension().string()); }
+int getShardVersion(int32_t magic) { return magic == kShardOfUint16 ? 1 : 7; }
 
-std::optional<TokenFile> inspectShard(const Path &path, std::string_view head, int64_t size) {
+std::optional<TokenFile> inspectShard(const SourceFile &file, std::string_view head) {
   std::array<int32_t, 3> words{};
   std::memcpy(words.data(), head.data(), std::min(head.size(), sizeof(words)));
   auto [magic, version, tokens] = words;
-  if (magic == kEvaluationShard)
+  if (magic == kShardOfQuestions)
     fail("{} is one of llm.c's evaluation files, which hold questions. Pass a shard of tokens",
-         path.string());
-  if (magic != kShard16 && magic != kShard32)
+         file.name);
+  if (magic != kShardOfUint16 && magic != kShardOfUint32)
     return std::nullopt;
-  if (size < kShardHeaderBytes)
-    fail("{} is an llm.c shard that ends within its header. Copy or write it again", path.string());
-  int knownVersion = magic == kShard16 ? 1 : 7;
+  if (file.bytes < kShardHeaderBytes)
+    fail("{} is an llm.c shard that ends within its header. Copy or write it again", file.name);
+  int knownVersion = getShardVersion(magic);
   if (version != knownVersion)
     fail("{} is an llm.c shard of version {}, and only version {} is known. Write its tokens to a "
          "plain .bin file of uint16",
-         path.string(), version, knownVersion);
-  TokenFile shard{path, kShardHeaderBytes, magic == kShard16 ? 2 : 4, tokens};
+         file.name, version, knownVersion);
+  TokenFile shard{file, kShardHeaderBytes, magic == kShardOfUint16 ? 2 : 4, tokens};
   int64_t expected = shard.headerBytes + shard.tokens * shard.tokenBytes;
-  if (size != expected)
+  if (file.bytes != expected)
     fail("{}: its header counts {}, which make {} bytes, but the file has {}. Copy or write it "
          "again",
-         path.string(), formatCount(tokens, "token"), formatCount(expected), formatCount(size));
+         file.name, formatCount(tokens, "token"), formatCount(expected), formatCount(file.bytes));
   return shard;
 }
 
@@ -55,72 +56,77 @@ bool looksLikeWideIntegers(std::string_view head) {
   return head.find_first_not_of('\0') != std::string_view::npos;
 }
 
-TokenFile inspectRawTokens(const Path &path, std::string_view head, int64_t size,
-                           Console &console) {
+TokenFile inspectRawTokens(const SourceFile &file, std::string_view head, int64_t tokenBytes) {
   constexpr size_t kEnoughToJudge = 256;
-  if (size % 2 != 0)
-    fail("{} has an odd number of bytes ({}), but a .bin file holds uint16 tokens. If it is text, "
+  if (file.bytes % 2 != 0)
+    fail("{} has an odd number of bytes ({}), but a .bin file holds uint{} tokens. If it is text, "
          "give it another extension; if it was cut short, write it again",
-         path.string(), formatCount(size));
+         file.name, formatCount(file.bytes), 8 * tokenBytes);
+  if (file.bytes % tokenBytes != 0)
+    fail("{} has {} bytes, which are no whole number of uint32 tokens. If it holds uint16, leave "
+         "out --token-type; if it was cut short, write it again",
+         file.name, formatCount(file.bytes));
+  TokenFile raw{file, 0, tokenBytes, file.bytes / tokenBytes};
   if (head.size() >= kEnoughToJudge && std::ranges::all_of(head, isPrintable))
-    console.warn(fmt::format("{} looks like text, but a .bin file is read as uint16 tokens. If it "
-                             "is text, give it another extension",
-                             path.string()));
-  if (head.size() >= kEnoughToJudge && looksLikeWideIntegers(head))
-    console.warn(fmt::format("{} looks like 32-bit or 64-bit integers, but a .bin file is read as "
-                             "uint16 tokens. Write it with ids.astype('uint16').tofile(...)",
-                             path.string()));
-  return {path, 0, 2, size / 2};
+    raw.warnings.push_back(fmt::format("{} looks like text, but a .bin file is read as uint{} "
+                                       "tokens. If it is text, give it another extension",
+                                       file.name, 8 * tokenBytes));
+  if (head.size() >= kEnoughToJudge && tokenBytes == 2 && looksLikeWideIntegers(head))
+    raw.warnings.push_back(
+        fmt::format("{} looks like 32-bit or 64-bit integers, but a .bin file is read as uint16 "
+                    "tokens. Pass --token-type uint32, or write it with "
+                    "ids.astype('uint16').tofile(...)",
+                    file.name));
+  return raw;
 }
 
-/// Whether the first line is a whole JSON object, or the start of a long one.
-bool looksLikeJsonLines(std::string_view head) {
-  head.remove_prefix(std::min(head.find_first_not_of(" \t\r\n"), head.size()));
-  std::string line(head.substr(0, head.find_first_of("\r\n")));
-  bool isCut = line.size() == head.size();
-  std::erase(line, ' ');
-  return line.starts_with("{\"") && (isCut || line.ends_with('}'));
-}
-
-TokenFile inspectText(const Path &path, std::string_view head, int64_t size, Console &console) {
-  if (std::string_view problem = explainForeign(sniff(head)); !problem.empty())
-    fail("{} {}", path.string(), problem);
-  // Zeros may separate documents, but no text has this many.
-  if (std::ranges::count(head, '\0') * 4 > std::ssize(head))
-    fail("{} is not UTF-8 text. If it holds uint16 tokens, give it the extension .bin; if it is "
-         "UTF-16, convert it with iconv",
-         path.string());
-  int64_t mark = head.starts_with(kByteOrderMark) ? std::ssize(kByteOrderMark) : 0;
-  if (getExtension(path) == ".jsonl" || looksLikeJsonLines(head.substr(mark)))
-    fail("{} holds JSON lines, which only a model with `rows` reads. Write their text to a plain "
-         "file, "
-         "as `jq -r .text` does",
-         path.string());
-  if (head.find('\r') != std::string_view::npos)
-    console.warn(fmt::format("{} has CR or CRLF line endings, and each CR counts as a token. To "
-                             "drop them, convert it with dos2unix or mac2unix",
-                             path.string()));
-  return {path, mark, 1, size - mark};
+template <typename Id>
+void widen(const std::byte *bytes, std::span<int32_t> tokens) {
+  for (int32_t &token : tokens) {
+    Id id;
+    std::memcpy(&id, bytes, sizeof(id));
+    token = static_cast<int32_t>(id);
+    bytes += sizeof(id);
+  }
 }
 
 } // namespace
 
-TokenFile inspectTokenFile(const Path &path, Console &console) {
-  File file = File::openToRead(path);
-  int64_t size = file.getSize();
-  std::string head = file.readText(0, kHeadBytes);
-  if (std::optional<TokenFile> shard = inspectShard(path, head, size))
-    return *shard;
+void TokenFile::read(Blob &blob, int64_t index, int64_t vocabSize, std::span<int32_t> ids) const {
+  std::vector<std::byte> bytes(ids.size() * tokenBytes);
+  blob.read(headerBytes + index * tokenBytes, bytes);
+  if (tokenBytes == 1)
+    widen<uint8_t>(bytes.data(), ids);
+  else if (tokenBytes == 2)
+    widen<uint16_t>(bytes.data(), ids);
+  else
+    widen<uint32_t>(bytes.data(), ids);
 
-  std::string extension = getExtension(path);
-  FileKind kind = sniff(head);
-  if (kind != FileKind::WebPage || !extension.starts_with(".htm"))
-    refusePlaceholder(path, kind);
-  if (extension != ".bin")
-    return inspectText(path, head, size, console);
-  if (kind == FileKind::Numpy)
-    fail("{} {}", path.string(), explainForeign(kind));
-  return inspectRawTokens(path, head, size, console);
+  auto bad = std::ranges::find_if(ids, [&](uint32_t id) { return id >= vocabSize; });
+  if (bad == ids.end())
+    return;
+  index += bad - ids.begin();
+  fail("{}: the token at offset {} (byte {}) has id {}, but the model's vocabulary has only {} "
+       "ids. Compile the model with a larger vocabulary, or check that the file holds "
+       "little-endian uint{} tokens",
+       source.name, index, headerBytes + index * tokenBytes, static_cast<uint32_t>(*bad), vocabSize,
+       8 * tokenBytes);
+}
+
+TokenFile inspectTokenFile(const SourceFile &file, int64_t rawTokenBytes) {
+  std::string head(std::min(file.bytes, kHeadBytes), '\0');
+  file.open()->read(0, std::as_writable_bytes(std::span(head)));
+  if (std::optional<TokenFile> shard = inspectShard(file, head))
+    return *shard;
+  return inspectRawTokens(file, head, rawTokenBytes);
+}
+
+std::string formatShardHeader(int64_t tokenBytes, int32_t tokens) {
+  int32_t magic = tokenBytes == 2 ? kShardOfUint16 : kShardOfUint32;
+  std::array words{magic, getShardVersion(magic), tokens};
+  std::string header(kShardHeaderBytes, '\0');
+  std::memcpy(header.data(), words.data(), sizeof(words));
+  return header;
 }
 
 } // namespace eve::runtime

@@ -1,5 +1,6 @@
 #include "runtime/data/Windows.h"
 
+#include "runtime/data/Sources.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Random.h"
 #include "runtime/support/Text.h"
@@ -40,7 +41,8 @@ public:
   explicit TokenStream(CorpusRange range) : range(std::move(range)) {}
 
   Identity identify() override {
-    return {range.corpus->getSize(), range.corpus->takeFingerprint()};
+    return {range.corpus->getSize(), range.corpus->takeFingerprint(),
+            identifyFiles(range.corpus->getFiles()).parts};
   }
   std::string describeRun(int64_t steps, int64_t rows, int64_t length) const override {
     return describePasses(steps, rows * length, range.size, "token", range.corpus->getName());
@@ -72,11 +74,15 @@ std::unique_ptr<Dataset> createTokenStream(CorpusRange range) {
   return std::make_unique<TokenStream>(std::move(range));
 }
 
-std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const BatchOptions &options) {
-  if (range.size <= options.length)
+void requireRow(std::string_view name, int64_t tokens, int64_t length) {
+  if (tokens <= length)
     fail("{} has {}, but one row needs {} (the block size, and one more target). Use more data, or "
          "compile the model with a smaller block size",
-         range.name, formatCount(range.size, "token"), formatCount(options.length + 1));
+         name, formatCount(tokens, "token"), formatCount(length + 1));
+}
+
+std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const BatchOptions &options) {
+  requireRow(range.name, range.size, options.length);
   return std::make_unique<WindowSource>(std::move(range), options);
 }
 

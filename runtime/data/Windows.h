@@ -19,6 +19,9 @@ struct CorpusRange {
   CorpusRange splitOff(double share) { return takeTail(*this, share); }
 };
 
+/// Refuses the data `name` if its `tokens` are too few for one row.
+void requireRow(std::string_view name, int64_t tokens, int64_t length);
+
 /// The random order takes rows at uniform offsets. Refuses a range that is too short for one row.
 std::unique_ptr<BatchSource> createWindowSource(CorpusRange range, const BatchOptions &options);
 std::unique_ptr<Dataset> createTokenStream(CorpusRange range);

@@ -5,10 +5,8 @@ eve_add_unit_test(RuntimeTests
   support/SystemCalls.cpp
   CollectivesTest.cpp
   CommandLineTest.cpp
-  DataTest.cpp
   DeviceTest.cpp
   InferenceTest.cpp
-  RowsTest.cpp
   ShardsTest.cpp
   SupportTest.cpp
   TeamTest.cpp
@@ -23,6 +21,7 @@ target_link_options(RuntimeTests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap
 
 add_subdirectory(cluster)
 add_subdirectory(cuda)
+add_subdirectory(data)
 add_subdirectory(documents)
 add_subdirectory(hub)
 add_subdirectory(run)

@@ -50,7 +50,6 @@ TEST_F(CommandLine, SaysWhereAFlagBelongs) {
   EXPECT_THAT(refuseUsage("--block-size 8"), HasSubstr("again with -D block_size=VALUE"));
   EXPECT_THAT(refuseUsage("--precision bf16"), HasSubstr("belongs to eve-compile"));
   EXPECT_THAT(refuseUsage("--prompt a"), HasSubstr("a flag of `generate`, not of `train`"));
-  EXPECT_THAT(refuseUsage("--batch-tokens 2"), HasSubstr("does not support --batch-tokens"));
   EXPECT_THAT(refuseUsage("export --out a"), HasSubstr("--init-from"));
 }
 

@@ -14,8 +14,10 @@ using namespace std::string_literals;
 class Data : public RuntimeTest {
 protected:
   CorpusRange open(const std::vector<std::string> &paths, int64_t vocab = 1 << 20) {
+    std::vector<SourceFile> files;
+    std::ranges::transform(paths, std::back_inserter(files), findLocalFile);
     return CorpusRange::getWhole(
-        std::make_shared<Corpus>(paths, openTokenizer("bytes", 256).get(), vocab, console));
+        std::make_shared<Corpus>(files, openTokenizer("bytes", 256).get(), vocab, console));
   }
 
   std::vector<int32_t> readAll(const std::vector<std::string> &paths) {
@@ -172,11 +174,8 @@ TEST_F(Data, SaysWhatAForeignFileIs) {
     EXPECT_THAT(getRefusal(name, "\x93NUMPY\1\0"s), HasSubstr("NumPy"));
   }
   EXPECT_EQ(getRefusal("a.html", "<!DOCTYPE html>"), "no error");
-  EXPECT_THAT(getRefusal("a.txt", "\x1f\x8b\x08..."), HasSubstr("gunzip"));
   EXPECT_THAT(getRefusal("a.txt", "\xff\xfeh\0i\0"s), HasSubstr("is UTF-16"));
   EXPECT_THAT(getRefusal("a.txt", "h\0i\0"s), HasSubstr("not UTF-8 text"));
-  EXPECT_THAT(getRefusal("a.txt", "{\"text\": \"a\"}\r\n"), HasSubstr("JSON lines"));
-  EXPECT_THAT(getRefusal("a.JSONL", "// Exported\n{}\n"), HasSubstr("JSON lines"));
   EXPECT_EQ(getRefusal("a.txt", "{\n  \"text\": 1\n}\n"), "no error");
 }
 

@@ -8,6 +8,7 @@
 namespace eve::test {
 namespace {
 
+using namespace std::string_literals;
 using program::Rows;
 using testing::AllOf;
 
@@ -41,7 +42,8 @@ protected:
   }
 
   std::unique_ptr<Dataset> openPath(const std::string &path) {
-    return openRows(std::vector{path}, RowFormat(rows, {{"keep", 0.25}}, nullptr), kLength);
+    return openRows(findSources(std::vector{path}, {}, Wanted::Records, console),
+                    RowFormat(rows, {{"keep", 0.25}}, nullptr), kLength);
   }
 
   std::unique_ptr<Dataset> open(std::string_view text) {
@@ -181,9 +183,12 @@ TEST_F(Records, AFolderStandsForItsTree) {
   for (const char *other : {"corpus/README.md", "corpus/.cache/a.jsonl", "corpus/._a.jsonl"})
     writeFile(other, "no record");
   EXPECT_THAT(listAnswers(*openPath("corpus")), ElementsAre(1, 2, 3));
-  EXPECT_THAT(getError([&] { openPath("empty"); }), HasSubstr("holds no .jsonl file"));
-  writeFile("corpus/more.jsonl.gz", "\x1f\x8b\x08");
-  EXPECT_THAT(getError([&] { openPath("corpus"); }), HasSubstr("more.jsonl.gz is compressed"));
+  EXPECT_THAT(getError([&] { openPath("empty"); }), HasSubstr("holds no data file"));
+  // The record {"a": [4]}, as gzip.compress writes it.
+  writeFile(
+      "corpus/more.jsonl.gz",
+      "\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\xab\x56\x4a\x54\xb2\x52\x88\x36\x89\xad\x05\x00\x14\xd4\xa8\x7f\x0a\x00\x00\x00"s);
+  EXPECT_THAT(listAnswers(*openPath("corpus")), ElementsAre(1, 2, 4, 3));
 }
 
 TEST_F(Records, AFaultIsNamedWithItsLine) {
@@ -203,7 +208,8 @@ TEST_F(Records, AFaultIsNamedWithItsLine) {
     EXPECT_THAT(refuseText("{\"a\": []}\r\n\r\n" + record + "\r\n"),
                 AllOf(HasSubstr("data.jsonl:3: "), HasSubstr(message)));
   EXPECT_THAT(refuseText("\n \n"), HasSubstr("0 records"));
-  EXPECT_THAT(refuseText(toBytes(makeTokens(9))), HasSubstr("its data is JSON lines"));
+  writeTokens("data.bin", makeTokens(9));
+  EXPECT_THAT(getError([&] { openPath("data.bin"); }), HasSubstr("its data is JSON lines"));
   EXPECT_THAT(getError([&] { listAnswers(*open(R"({"hint": [1, 1, 1, 1, 1, 1], "a": []})")); }),
               HasSubstr("no scored token"));
 }

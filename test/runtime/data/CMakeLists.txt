@@ -1,0 +1,14 @@
+eve_add_unit_test(DataTests
+  ../support/Bigram.cpp
+  ../support/Harness.cpp
+  ../support/SystemCalls.cpp
+  DataTest.cpp
+  RowsTest.cpp
+  Samples.cpp
+  StreamRunTest.cpp
+  StreamTest.cpp
+  LINK EveRuntime nlohmann_json::nlohmann_json
+)
+target_compile_options(DataTests PRIVATE -O0) # Optimising GoogleTest's macros is slow.
+# For support/SystemCalls.h.
+target_link_options(DataTests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap=rename)
