@@ -94,7 +94,7 @@ private:
 std::string Pipeline::decode(int32_t id) const {
   auto added = std::ranges::lower_bound(recipe.addedTokens, id, {}, &AddedToken::id);
   if (added != recipe.addedTokens.end() && added->id == id)
-    return replaceAll(added->text, recipe.spaceMark, " ");
+    return replaceAll(splitter.spell(*added), recipe.spaceMark, " ");
   if (id < 0 || id >= std::ssize(recipe.tokens))
     return "";
   if (std::optional<char> byte = encoder.findFallback(id))

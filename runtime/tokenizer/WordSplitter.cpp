@@ -62,13 +62,16 @@ WordSplitter::WordSplitter(const Recipe &recipe)
                                                              : std::nullopt);
 }
 
+std::string WordSplitter::spell(const AddedToken &token) const {
+  return token.isNormalized ? normalize(token.text, Start::Nothing) : token.text;
+}
+
 std::vector<AddedToken> WordSplitter::getAddedTokens(bool isNormalized) const {
   std::vector<AddedToken> tokens;
   for (AddedToken token : recipe.addedTokens) {
     if (token.isNormalized != isNormalized)
       continue;
-    if (isNormalized)
-      token.text = normalize(token.text, Start::Nothing);
+    token.text = spell(token);
     tokens.push_back(std::move(token));
   }
   return tokens;

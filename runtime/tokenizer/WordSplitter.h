@@ -22,6 +22,8 @@ public:
   explicit WordSplitter(const Recipe &recipe);
 
   void split(std::string_view text, bool startsDocument, WordSink &sink) const;
+  /// The text that it looks for.
+  std::string spell(const AddedToken &token) const;
 
 private:
   /// What lies before a piece of text.

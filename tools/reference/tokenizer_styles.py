@@ -68,7 +68,7 @@ def make_byte_level(
 def make_with_added_tokens(text: str, size: int) -> Tokenizer:
     """As NeoX and OLMo are, with a token for each flag besides."""
     tokenizer = make_byte_level(text, size, normalizer=normalizers.NFC())
-    tokenizer.add_tokens([" " * count for count in (4, 3, 2)] + ["e\u0301"])
+    tokenizer.add_tokens([" " * count for count in (4, 3, 2)] + ["\u1100\u1161"])
     tokenizer.add_tokens([AddedToken("word", single_word=True)])
     sides = [AddedToken("[left]", lstrip=True), AddedToken("[right]", rstrip=True)]
     tokenizer.add_special_tokens(sides)
@@ -102,7 +102,7 @@ def make_sentence_piece(
     if scheme is None:
         steps = [normalizers.Prepend(MARK), normalizers.Replace(" ", MARK)]
         tokenizer.normalizer = normalizers.Sequence(steps)
-    steps = [decoders.Replace(MARK, " "), decoders.ByteFallback(), decoders.Fuse()]
+    steps = [decoders.Replace(MARK, " "), *[decoders.ByteFallback()] * falls_back, decoders.Fuse()]
     tokenizer.decoder = decoders.Sequence([*steps, decoders.Strip(" ", 1, 0)])
     tokenizer.post_processor = TemplateProcessing(single="<s> $A", special_tokens=[("<s>", 1)])
     return tokenizer

@@ -12,7 +12,7 @@ from tokenizers import Regex, normalizers, pre_tokenizers
 CODES = [code for code in range(0x110000) if not 0xD800 <= code < 0xE000]
 CATEGORIES = ["Lu", "Ll", "Lt", "Lm", "Lo", "Mn", "Mc", "Me", "Nd", "Nl", "No", "Pc", "Pd", "Ps"]
 CATEGORIES += ["Pe", "Pi", "Pf", "Po", "Sm", "Sc", "Sk", "So", "Cf"]
-CLASSES = [*(rf"\p{{{name}}}" for name in CATEGORIES), r"\s"]
+CLASSES = [*(rf"\p{{{name}}}" for name in CATEGORIES), r"\s", r"\p{Han}"]
 TEXT = "".join(map(chr, CODES))
 # Only composing shows these. utf8proc 2.8 loses the first after a syllable, taking it for a final
 # consonant, and the second is half of a letter that `tokenizers` does not know.
@@ -67,7 +67,7 @@ def match_in_pcre2(expression: str) -> set[int]:
     library, size = ctypes.CDLL("libpcre2-8.so.0"), ctypes.c_size_t
     library.pcre2_compile_8.restype = ctypes.c_void_p
     utf_and_ucp, everywhere_unchecked = 0x80000 | 0x20000, 0x100 | 0x40000000
-    pattern, text = f"[^{expression}]+".encode(), TEXT.encode()
+    pattern, text = f"[^{expression}]+".replace("Han", "sc:Han").encode(), TEXT.encode()
     errors = [ctypes.byref(ctypes.c_int()), ctypes.byref(size())]
     code = library.pcre2_compile_8(pattern, size(len(pattern)), utf_and_ucp, *errors, None)
     out, length = ctypes.create_string_buffer(len(text) + 1), size(len(text) + 1)
