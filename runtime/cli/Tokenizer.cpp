@@ -80,6 +80,13 @@ void settleUnrecorded(Invocation &call, bool mayImport) {
     arguments.setDefault("tokenizer", isHubId(start) ? start : absolute(folder).string());
 }
 
+/// So that the record does not depend on the working folder, and no path in it looks like an id.
+void makeAbsolute(Arguments &arguments) {
+  std::string name = arguments.wasGiven("tokenizer") ? arguments.getText("tokenizer") : "";
+  if (!name.empty() && name != kByteTokenizer && !isHubId(name))
+    arguments.set("tokenizer", absolute(Path(name)).lexically_normal().string());
+}
+
 Tokenizer::Files readFolder(const Path &folder) {
   Tokenizer::Files files;
   std::error_code missing;
@@ -116,6 +123,7 @@ void settleTokenizer(Invocation &call, const Path &weights) {
 void settleTokenizer(Invocation &call, const ResumePoint &start, const Path &run) {
   call.team.together([&] {
     Arguments &arguments = call.arguments;
+    makeAbsolute(arguments);
     std::vector<std::string> before;
     if (start.record && start.record->settings.flags.contains("tokenizer"))
       before = start.record->settings.flags.at("tokenizer");

@@ -73,7 +73,7 @@ Path findVocabulary(const Path &path) {
   if (fs::is_directory(path))
     return chooseInFolder(path);
   if (!exists(path))
-    failUsage("there is no tokenizer {}. Pass `bytes`, a hub id as OWNER/NAME, or the path of {}",
+    failUsage("there is no tokenizer '{}'. Pass `bytes`, a hub id as OWNER/NAME, or the path of {}",
               path.string(), kKinds);
   for (const auto &[vocabulary, merges] : kPairs)
     if (std::optional<Path> other = swapEnding(path, merges, vocabulary))
