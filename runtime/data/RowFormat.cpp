@@ -104,7 +104,7 @@ RowFormat::RowFormat(const Rows &rows, std::map<std::string, double> options,
   for (const Rows::Field &field : rows.fields()) {
     if (field.is_text() && !tokenizer)
       failUsage("the model reads the field \"{}\" as text, which needs a tokenizer. Pass "
-                "--tokenizer bytes",
+                "--tokenizer bytes, or a tokenizer's file, folder or hub id",
                 field.name());
     if (field.is_text() && tokenizer->getSize() > field.limit())
       fail("the tokenizer has {} ids, but the model has only {} for the field \"{}\". Compile the "

@@ -112,6 +112,7 @@ class Trial:
         yield self.agree("loss", self.evaluate(self.source), model)
         ids, count = self.tokens[:8], 12
         prompt = ["--prompt-ids", ",".join(map(str, ids)), "--max-tokens", count, "--temperature=0"]
+        prompt += ["--ignore-eos"]
         words = call(self.program, "generate", "--init-from", self.source, *prompt).split()
         for _ in range(count):
             with torch.no_grad():
