@@ -68,9 +68,13 @@ model Eve {
   }
 }
 
+option adam_beta1 = 0.9   ## How long Adam remembers a gradient.
+option adam_beta2 = 0.95  ## How long it remembers a gradient's size.
+option adam_eps = 1e-8    ## Adam's ε.
+
 train Eve {
   loss = cross_entropy(Eve(tokens), targets, vocab)
-  optimizer = AdamW(betas = (0.9, 0.95))
+  optimizer = AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps)
   lr = 5e-4, weight_decay = 0.1, grad_clip = 1.0, max_steps = 7500
   schedule = cosine, min_lr_ratio = 0.1, warmup_steps = 200
 }
@@ -81,3 +85,8 @@ config num_experts, top_k, ffn_size, shared_ffn_size, rope_theta
 
 shard head, ffn, vocab over tp
 shard expert over ep
+
+# What the script's own flags mean to eve-run.
+flag "--dataset *" = "--subset *" with
+  "--data HuggingFaceFW/fineweb-edu --tokenizer openai-community/gpt2"
+flag "--output_dir *" = "--export *"

@@ -7,7 +7,6 @@ const layer_norm_epsilon = 1e-5, tie_word_embeddings = true
 const scale_attn_weights = true, scale_attn_by_inverse_layer_idx = false
 option embd_pdrop = 0.1   ## Dropout of the embeddings.
 option resid_pdrop = 0.1  ## Dropout of what each attention and MLP adds.
-option adam_eps = 1e-8    ## Adam's ε.
 # Dropout of the attention's weights. Unless it is 0, training stores all pos × pos of them.
 const attn_pdrop = 0.0
 
@@ -76,13 +75,17 @@ model GPT2 {
   }
 }
 
+option adam_beta1 = 0.9   ## How long Adam remembers a gradient.
+option adam_beta2 = 0.95  ## How long it remembers a gradient's size.
+option adam_eps = 1e-8    ## Adam's ε.
+
 train GPT2 {
   loss = cross_entropy(GPT2(tokens), targets, vocab)
-  optimizer = AdamW(betas = (0.9, 0.95), eps = adam_eps)
+  optimizer = AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps)
   lr = 6e-4, weight_decay = 0.1, grad_clip = 1.0
   schedule = cosine, min_lr_ratio = 0.1, warmup_steps = 200
 }
-optimize vectors with AdamW(betas = (0.9, 0.95), eps = adam_eps, decay = 0)
+optimize vectors with AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps, decay = 0)
 
 # The published files have no prefix, and hold each layer's causal mask.
 load "transformer.**" from "**"

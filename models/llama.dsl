@@ -74,13 +74,17 @@ model Llama {
   }
 }
 
+option adam_beta1 = 0.9   ## How long Adam remembers a gradient.
+option adam_beta2 = 0.95  ## How long it remembers a gradient's size.
+option adam_eps = 1e-8    ## Adam's ε.
+
 train Llama {
   loss = cross_entropy(Llama(tokens), targets, vocab)
-  optimizer = AdamW(betas = (0.9, 0.95))
+  optimizer = AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps)
   lr = 1e-3, weight_decay = 0.1, grad_clip = 1.0, grad_accum = 16, max_steps = 3814
   schedule = cosine, min_lr_ratio = 0.1, warmup = warmup_to_peak, warmup_steps = 200
 }
-optimize vectors with AdamW(betas = (0.9, 0.95), decay = 0)
+optimize vectors with AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps, decay = 0)
 if freeze_body and n_layer > 0 { freeze "{body}.*.*_proj.weight" }
 if extra_layers > 0 { init "model.layers" except body = overlay(fresh, loaded) }
 ignore "**.rotary_emb"

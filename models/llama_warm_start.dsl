@@ -4,8 +4,7 @@
 # each tensor. rescaled: its matrices get the deviation of fresh ones. sp: it is shrunk, and fresh
 # weights are added. nobody: the model is its extra layers alone.
 const init = "loaded"
-# The part of the body that sp takes from the file (all, attn, mlp, lower or upper), and whether it
-# is shuffled first.
+# The part of the body that sp takes from the file (see `part`), and whether it is shuffled first.
 const sp_only = "all", sp_shuffle = false
 option sp_lambda = 0.5  ## How much of the loaded weights the arm sp keeps.
 
@@ -19,7 +18,9 @@ if init == "nobody" {
     lora_rank = 0
 }
 
-# The first layer of the upper part.
+if lora_rank > 0 and n_layer > 0 { freeze "{body}.*.*_proj.weight" }
+
+# Where lower ends and upper starts. Extra layers move it, but not the body's halves.
 const sp_middle = (n_layer + extra_layers) // 2
 const pretrained = (body, "model.norm") except "**.lora_*"
 
@@ -31,7 +32,10 @@ fn part(name) {
   if name == "mlp" { return ("{body}.mlp", "{body}.post_attention_layernorm") }
   if name == "lower" { return "model.layers.{0..minimum(sp_middle, n_layer)}" }
   if name == "upper" { return "model.layers.{sp_middle..n_layer}" }
-  check name == "all", "sp_only is all, attn, mlp, lower or upper, not {name}"
+  if name == "lower_half" { return "model.layers.{0..n_layer // 2}" }
+  if name == "upper_half" { return "model.layers.{n_layer // 2..n_layer}" }
+  check name == "all",
+    "sp_only is all, attn, mlp, lower, upper, lower_half or upper_half, not {name}"
   return pretrained
 }
 fn shrunk(w) = sp_lambda * if sp_shuffle { shuffle(w) } else { w }
@@ -52,3 +56,13 @@ if init == "loaded" {
   check init == "scratch" or init == "nobody",
     "init is scratch, loaded, shuffled, rescaled, sp or nobody, not {init}"
 }
+
+# What the script's own flags mean to eve-run.
+flag "--init ivgpt" = "--init loaded"
+flag "--sp_only lower" = "--sp_only lower_half"
+flag "--sp_only upper" = "--sp_only upper_half"
+flag "--freeze body" = "--freeze_body true"
+flag "--freeze none" = "--freeze_body false"
+flag "--out_dir *" = "--out *" with
+  "--resume --keep 1 --val-every 100 --val-at-start --val-tokens 4M"
+flag "--final_dir *" = "--export *" with "--export-dtype bf16"

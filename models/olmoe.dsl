@@ -81,10 +81,14 @@ model OLMoE {
   }
 }
 
+option adam_beta1 = 0.9   ## How long Adam remembers a gradient.
+option adam_beta2 = 0.999 ## How long it remembers a gradient's size.
+option adam_eps = 1e-8    ## Adam's ε.
+
 train OLMoE {
   loss = cross_entropy(OLMoE(tokens), targets, vocab)
   if balances { loss balance += balance_weight * size(expert) * sum(picks * mass, expert) }
-  optimizer = AdamW()
+  optimizer = AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps)
   lr = 5e-5, max_steps = 1000, seed = 42, schedule = linear, warmup = warmup_from_zero
 }
 

@@ -51,9 +51,13 @@ model PaLM {
   forward(tokens: int[batch, pos]) = dot(in_turn(net, tokens), net.0.weight, embd)
 }
 
+option adam_beta1 = 0.9   ## How long Adam remembers a gradient.
+option adam_beta2 = 0.999 ## How long it remembers a gradient's size.
+option adam_eps = 1e-8    ## Adam's ε.
+
 train PaLM {
   loss = cross_entropy(PaLM(tokens), targets, vocab)
-  optimizer = AdamW()
+  optimizer = AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps)
   lr = 2e-4, grad_clip = 0.5, max_steps = 10, schedule = constant, warmup = warmup_to_peak
 }
 
@@ -61,3 +65,7 @@ train PaLM {
 ignore "**.beta", "**.inv_freq"
 
 shard head, ffn, vocab over tp
+
+# What the script's own flags mean to eve-run.
+flag "--distplan colossalai" with "--n_embd 4096 --n_layer 64"
+flag "--distplan pytorch" with "--n_embd 512 --n_layer 8"

@@ -125,13 +125,17 @@ model Speech {
   }
 }
 
+option adam_beta1 = 0.9   ## How long Adam remembers a gradient.
+option adam_beta2 = 0.95  ## How long it remembers a gradient's size.
+option adam_eps = 1e-18   ## Adam's ε.
+
 train Speech {
   axis best = 1
   logits = Speech(tokens)
   loss = cross_entropy(logits, targets, speech)
   top, guess = largest(logits, speech -> best)
   metric accuracy += sum(guess == targets, best)
-  optimizer = AdamW(betas = (0.9, 0.95), eps = 1e-18)
+  optimizer = AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps)
   lr = 1e-5, schedule = linear, min_lr_ratio = 0.1, epochs = 3, seed = 42
   warmup = warmup_from_zero, warmup_steps = 100
 }
@@ -150,3 +154,14 @@ config n_layer, n_embd, head_dim = size(key), ffn_size, w_rank, a_rank, v_rank, 
 config vocab_size, speech_vocab_size
 
 shard head, ffn over tp
+
+# What the script's own flags mean to eve-run.
+flag "--speech_token_size *" = "--speech_vocab_size *"
+flag "--drop_prompt_ratio *" = "--drop_prompt *"
+flag "--drop_out *" = "--dropout *"
+flag "--data_file *" = "--data *" with "--raw_text"
+flag "--ckpt_file *" = "--init-from * --from_text_model false"
+flag "--model_name *" with "--init-from * --config * --from_text_model --vocab_size 65548",
+  "--tokenizer * --add-tokens <|endofprompt|> [breath] <strong> </strong> [noise] [laughter]",
+  "[cough] [clucking] [accent] [quick_breath] <laughter> </laughter> [hissing] [sigh]",
+  "[vocalized-noise] [lipsmack] [mn]"

@@ -4,12 +4,20 @@ import nn
 # An optimizer is made once for each parameter p, and returns p's new value. `g` is already clipped,
 # and `step` counts from 1. Scalar factors are grouped, so that they cost nothing per element.
 
+# 1 - beta. In fp32, 0.999 is off by a large share of its distance from 1, so a short decimal that
+# comes as an option is first restored.
+fn complement(beta) {
+  if is_const(beta) { return 1 - beta }
+  decimal = floor((1 - beta) * 1e6 + 0.5) / 1e6
+  return where(abs(decimal - (1 - beta)) < 6e-8, decimal, 1 - beta)
+}
+
 module AdamW(p, betas = (0.9, 0.999), eps = 1e-8, decay = weight_decay) {
   buffer m, v: axes(p) = 0
   forward(g, lr, step) {
     b1, b2 = betas
-    m = b1 * m + (1 - b1) * g
-    v = b2 * v + (1 - b2) * g * g
+    m = b1 * m + complement(b1) * g
+    v = b2 * v + complement(b2) * g * g
     rate = lr / (1 - b1 ** step)
     return p * (1 - lr * decay) - rate * m / (sqrt(v) * rsqrt(1 - b2 ** step) + eps)
   }
