@@ -1,0 +1,3 @@
+#include "tools/run/Runner.h"
+
+int main(int argc, char **argv) { return eve::run::compileAndRun({argv + 1, argv + argc}); }

@@ -1,0 +1,96 @@
+#include "tools/run/Runner.h"
+
+#include "frontends/dsl/syntax/Diagnostic.h"
+#include "runtime/cli/Job.h"
+#include "tools/run/Build.h"
+#include "tools/run/Failure.h"
+#include "tools/run/Spellings.h"
+
+#include <cstring>
+#include <sstream>
+
+namespace eve::run {
+namespace {
+
+constexpr std::string_view kHelp = R"(usage: eve-run MODEL.dsl [COMMAND] [FLAG...]
+
+Compiles a model, keeps the executable in a cache, and runs it. COMMAND is train (the default), eval,
+generate, export, info or self-test. A FLAG is any of these:
+
+  one of the command's      `eve-run MODEL.dsl COMMAND --help` lists them
+  one of eve-compile's      --target is cuda if a card is visible; --config is that of --init-from
+  a const of the model      such as --n-layer 4; `eve-run MODEL.dsl info` lists them
+  --deepspeed FILE          batch sizes, precision, ZeRO and the optimizer's numbers, from its JSON
+  another program's         as the model's `flag` lines say, or as below
+
+The cache is EVE_CACHE/run (default: ~/.cache/eve/run), and holds EVE_CACHE_MB (default: 1000).
+
+)";
+
+[[noreturn]] void execute(const Request &request, Console &console) {
+  if (request.onlyCompiles) {
+    replaceProcess(findCompiler(), "eve-compile", request.getCompilerWords());
+    runtime::failOnPath("run", findCompiler(), errno);
+  }
+  Cache cache;
+  for (int triesLeft = 2;; --triesLeft) {
+    Path executable = provideExecutable(request, cache, console);
+    replaceProcess(executable, "eve-run " + request.model, request.arguments);
+    // Another process may just have trimmed it away, or a crash may have left it damaged.
+    if ((errno != ENOENT && errno != ENOEXEC) || triesLeft == 0)
+      fail("cannot run {}: {}. Set EVE_CACHE to a folder whose programs may run",
+           executable.string(), std::strerror(errno));
+    std::filesystem::remove(executable);
+  }
+}
+
+void start(Words words, runtime::Launch &launch, Console &console) {
+  launch = runtime::detectLaunch().value_or(launch);
+  // DeepSpeed's launcher puts this before the user's words.
+  if (!words.empty() && words.front().starts_with("--local_rank="))
+    words.erase(words.begin());
+  std::ranges::replace(words, "-h", "--help");
+  if (std::ranges::count(words, "--version") > 0)
+    return console.printLine("eve-run " EVE_VERSION);
+  if (!words.empty() && words.front() == "--help")
+    return console.write(std::string(kHelp) + describeSpellings());
+  if (words.empty() || runtime::isFlag(words.front()))
+    failUsage("the model comes first, as in: eve-run MODEL.dsl --data FILE --out DIR");
+  std::string model = words.front();
+  words.erase(words.begin());
+  if (words.empty())
+    failUsage("nothing to do. Train with `eve-run {0} --data FILE --out DIR`, or see `eve-run {0} "
+              "--help`",
+              model);
+
+  std::ostream nowhere(nullptr);
+  Console silent(nowhere, nowhere);
+  execute(makeRequest(model, words, launch.size, launch.rank == 0 ? console : silent), console);
+}
+
+} // namespace
+
+int compileAndRun(Words words) {
+  Console console = Console::getStandard();
+  runtime::Launch launch;
+  std::ostringstream report;
+  std::optional<runtime::Error> error = runtime::catchAll([&] {
+    try {
+      start(std::move(words), launch, console);
+    } catch (const dsl::Error &mistake) {
+      report << mistake.what();
+      fail("the model is wrong");
+    } catch (const CompileError &mistake) {
+      report << mistake.what();
+      throw;
+    }
+  });
+  if (!error)
+    return 0;
+  if (report.view().empty())
+    Console(report, report).reportError(error->what());
+  reportOnce(report.str(), launch, console);
+  return static_cast<int>(error->status);
+}
+
+} // namespace eve::run
