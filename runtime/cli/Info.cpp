@@ -96,8 +96,7 @@ std::string describe(const program::Program &program) {
          fmt::format("{} of {}, with ids below {}", formatCount(program.batch_size(), "row"),
                      formatCount(program.block_size(), "token"),
                      formatCount(program.vocab_size())));
-  addRow("arithmetic", fmt::format("{:.2f} GFLOP for each batch",
-                                   getFlops(program, abi::entry::kMicroStep) / 1e9));
+  addRow("arithmetic", fmt::format("{:.2f} GFLOP for each batch", program.model_flops() / 1e9));
   std::string whose;
   if (int64_t ranks = place.getSize(kWorld); ranks > 1 || program.mesh().zero() > 0) {
     addRow("mesh",

@@ -4,6 +4,7 @@
 #include "runtime/device/Host.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/report/Peak.h"
+#include "runtime/report/ReportPage.h"
 #include "runtime/report/Speed.h"
 #include "runtime/support/Text.h"
 
@@ -178,6 +179,7 @@ Reporter startReporting(Invocation &call, const TrainingPlan &plan, const Traini
   Peak peak = findPeak(call, device);
   facts.peakFlops = peak.flops;
   printHeader(call, facts, data, peak);
+  call.console.printLine("The charts are in " + getReportPath(folder.getPath()).string());
   if (record.progress.step == 0)
     warnOfLongWarmup(call, plan);
   warnOfAssignedBuffers(call);

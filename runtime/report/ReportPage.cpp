@@ -71,7 +71,7 @@ void writeReportPage(const Path &folder, const RunFacts &facts, const Progress &
   fillIn(page, "/* the run */", escapeForHtml(run));
 
   // Unlike `publish`, this never waits for the disk, which may be busy with a checkpoint.
-  Path path = folder / "report.html", partial = Path(path).concat(kPartialSuffix);
+  Path path = getReportPath(folder), partial = Path(path).concat(kPartialSuffix);
   try {
     File::create(partial).write(page);
     if (std::rename(partial.c_str(), path.c_str()) != 0)

@@ -8,6 +8,8 @@
 
 namespace eve::runtime {
 
+inline Path getReportPath(const Path &folder) { return folder / "report.html"; }
+
 /// `state` is "running", "finished", "stopped", "interrupted" or "failed".
 void writeReportPage(const Path &folder, const RunFacts &facts, const Progress &progress,
                      const History &history, std::string_view state);

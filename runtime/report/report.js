@@ -20,6 +20,7 @@ function figure(x, digits = 4) {
 }
 
 function duration(seconds) {
+  if (seconds < 1e-3) return `${figure(1e6 * seconds, 3)} µs`;
   if (seconds < 1) return `${figure(1e3 * seconds, 3)} ms`;
   if (seconds < 60) return `${figure(seconds, 3)} s`;
   const [large, small, count] = seconds < 3600 ? ["m", "s", seconds] : ["h", "m", seconds / 60];
@@ -61,7 +62,7 @@ function findTicks(low, high, most, finest = 0) {
   const unit = 10 ** Math.floor(Math.log10(rough));
   const gap = unit * [1, 2, 5, 10].find((factor) => unit * factor >= rough);
   const first = Math.ceil(low / gap);
-  return Array.from({ length: Math.floor(high / gap) - first + 1 }, (_, i) => (first + i) * gap + 0);
+  return Array.from({ length: Math.floor(high / gap) - first + 1 }, (_, i) => (first + i) * gap);
 }
 
 function findLogTicks(low, high, most) {
@@ -90,24 +91,25 @@ function drawLine({ points, colour, dotted }, x, y, floor) {
     if (point.finite && Number.isFinite(y(point.mean))) stretches.at(-1).push(point);
     else stretches.push([]);
   const trace = (part, key) => part.map((point) => `${x(point.step)},${y(point[key]) || floor}`);
+  const outline = (part) => [...trace(part, "most"), ...trace(part, "least").reverse()];
   const shapes = stretches.flatMap((part) => [
-    `<polygon class="band" points="${[...trace(part, "most"), ...trace(part, "least").reverse()]}"/>`,
+    `<polygon class="band" points="${outline(part)}"/>`,
     `<polyline class="line" points="${trace(part, "mean")}"/>`,
     ...(part.length === 1 || (dotted && points.length <= 60) ? part : []).map(
       (point) => `<circle class="dot" r="3" cx="${x(point.step)}" cy="${y(point.mean)}"/>`),
   ]);
   const gaps = points.filter((point) => point.finite < point.count)
-    .map((point) => `<path class="gap" d="M${x(point.step)} ${floor}v-7"/>`);
+    .map((point) => `<path class="gap" d="M${x(point.step)} ${floor}v-6"/>`);
   return `<g style="--tone: var(--${colour})">${shapes.join("")}${gaps.join("")}</g>`;
 }
 
-function drawPlot(plot, lines, { format, isLog }) {
+function drawPlot(plot, lines, isLog) {
   const [width, floor] = [plot.clientWidth, plot.clientHeight - 22];
   const points = lines.flatMap((line) => line.points);
   const scale = isLog ? Math.log10 : (value) => value;
   const [low, high] = findRange(points.filter((point) => point.finite), scale);
   const ticks = (isLog ? findLogTicks : findTicks)(low, high, floor / 32);
-  const labels = ticks.map((tick) => format(tick, 6));
+  const labels = ticks.map((tick) => figure(tick, 6));
   const left = 12 + 6.5 * Math.max(4, ...labels.map((label) => label.length));
   const first = Math.max(series.get("loss")?.points[0].from - 1 || 0, 0);
   const last = Math.max(run.step, first + 1);
@@ -123,17 +125,17 @@ function drawPlot(plot, lines, { format, isLog }) {
   const drawn = lines.map((line) => drawLine(line, x, y, floor));
   plot.innerHTML = `<svg>${[...rules, ...steps, ...drawn].join("")}</svg>`;
   plot.onpointerleave = () => plot.replaceChildren(plot.firstChild);
-  plot.onpointermove = (event) => showTip(plot, lines, format, x, event);
+  plot.onpointermove = (event) => showTip(plot, lines, x, event);
 }
 
-function showTip(plot, lines, format, x, event) {
+function showTip(plot, lines, x, event) {
   const at = event.clientX - plot.getBoundingClientRect().left;
   const distance = (point) => Math.abs(x(point.step) - at);
   const nearest = lines.map((line) =>
     line.points.reduce((best, point) => (distance(point) < distance(best) ? point : best)));
   const name = ({ from, to }) => (from < to ? `steps ${whole(from)}–` : "step ") + whole(to);
   const tip = make("div", "tip", ...nearest.map((point, i) =>
-    legend(lines[i].colour, name(point), point.finite ? format(point.mean) : "not finite")));
+    legend(lines[i].colour, name(point), figure(point.mean))));
   const cursor = make("div", "cursor");
   const place = x(nearest[0].step);
   plot.replaceChildren(plot.firstChild, cursor, tip);
@@ -145,7 +147,7 @@ function showTip(plot, lines, format, x, event) {
 const charted = new Set();
 
 // Each of `wanted` has a key and a colour. Those that the run has not logged are left out.
-function addChart(title, wanted, { format = figure, className = "", canLog = false } = {}) {
+function addChart(title, wanted, { className = "", canLog = false } = {}) {
   const lines = wanted.filter(({ key }) => series.has(key))
     .map((line) => ({ ...line, ...series.get(line.key) }));
   wanted.forEach(({ key }) => charted.add(key));
@@ -153,19 +155,19 @@ function addChart(title, wanted, { format = figure, className = "", canLog = fal
   const plot = make("div", "plot");
   plot.setAttribute("role", "img");
   plot.setAttribute("aria-label", `${title}, by step`);
-  const settings = { format, isLog: false };
-  const head = make("figcaption", "row", make("h2", "", title), ...lines.map((line) =>
-    legend(line.colour, line.label ?? "last", line.last === null ? "not finite" : format(line.last))));
+  let isLog = false;
+  const keys = lines.map((line) => legend(line.colour, line.label ?? "last", figure(line.last)));
+  const head = make("figcaption", "row", make("h2", "", title), make("div", "row", ...keys));
   if (canLog) {
-    const button = head.appendChild(make("button", "", "log"));
+    const button = head.firstChild.appendChild(make("button", "", "log"));
     button.title = "Logarithmic scale";
     button.onclick = () => {
-      button.setAttribute("aria-pressed", (settings.isLog = !settings.isLog));
-      drawPlot(plot, lines, settings);
+      button.setAttribute("aria-pressed", (isLog = !isLog));
+      drawPlot(plot, lines, isLog);
     };
   }
   find("#charts").append(make("figure", `card ${className}`, head, plot));
-  new ResizeObserver(() => drawPlot(plot, lines, settings)).observe(plot);
+  new ResizeObserver(() => drawPlot(plot, lines, isLog)).observe(plot);
 }
 
 function addCharts() {
@@ -191,8 +193,8 @@ function addTotal(label, value, note) {
 
 function addTotals() {
   const mean = (key) => total(key) / series.get(key).count;
-  if (series.has("loss"))
-    addTotal("Loss", figure(run.means.loss), `mean of last ${Math.min(series.get("loss").count, 100)}`);
+  if (series.get("loss")?.last === null) addTotal("Loss", "not finite", "at the last step");
+  else if (series.has("loss")) addTotal("Loss", figure(run.means.loss), "running mean");
   if (series.has("val_loss")) {
     const { last, points } = series.get("val_loss");
     const best = Math.min(...points.map((point) => point.least ?? Infinity));
@@ -200,18 +202,25 @@ function addTotals() {
   }
   addTotal("Tokens", figure(run.tokens, 3), `of ${figure(facts.token_budget, 3)}`);
   if (series.has("time.step"))
-    addTotal("Training time", duration(total("time.step")), `${duration(mean("time.step"))} a step`);
+    addTotal("Training time", duration(total("time.step")),
+      `${duration(mean("time.step"))} a step`);
   if (total("tflops") > 0)
     addTotal("Mean TFLOP/s", figure(mean("tflops"), 3),
       series.has("mfu") ? `MFU ${percent(mean("mfu"))}` : "the peak is not known");
-  addTotal("Parameters", figure(facts.parameters, 3), `${figure(facts.trained_parameters, 3)} trained`);
+  addTotal("Parameters", figure(facts.parameters, 3),
+    `${figure(facts.trained_parameters, 3)} trained`);
+}
+
+function addDetails(title, ...children) {
+  find("#details").append(make("div", "card wide", make("h2", "", title), ...children));
 }
 
 function addTimes() {
   if (!series.has("time.step")) return;
   const colours = { forward: "blue", backward: "purple", update: "green", communication: "teal",
     data: "orange", save: "red" };
-  const parts = Object.entries(colours).map(([name, colour]) => [name, colour, total(`time.${name}`)]);
+  const parts = Object.entries(colours)
+    .map(([name, colour]) => [name, colour, total(`time.${name}`)]);
   const known = parts.reduce((sum, part) => sum + part[2], 0);
   const all = Math.max(total("time.step") + total("time.save"), known);
   const shown = [...parts, ["other", "grey", all - known]].filter((part) => part[2] > 0);
@@ -221,15 +230,13 @@ function addTimes() {
     return piece;
   }));
   const keys = shown.map(([name, colour, seconds]) => legend(colour, name, percent(seconds / all)));
-  find("#details").append(make("div", "card wide", make("h2", "", "Where the time goes"), bar,
-    make("div", "row", ...keys)));
+  addDetails("Where the time goes", bar, make("div", "row", ...keys));
 }
 
 function addSettings(title, settings) {
   const rows = Object.entries(settings).map(([key, value]) =>
     make("div", "", make("dt", "", key), make("dd", "", value)));
-  if (rows.length)
-    find("#details").append(make("div", "card wide", make("h2", "", title), make("dl", "", ...rows)));
+  if (rows.length) addDetails(title, make("dl", "", ...rows));
 }
 
 document.title = `${run.name}: ${facts.model}`;

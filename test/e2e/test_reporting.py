@@ -58,7 +58,9 @@ class Speed(jobs.TestCase):
             self.assertAlmostEqual(line["tflops"] / line["mfu"] / peak, 1, delta=0.01)
 
     def test_a_frozen_weight_has_no_gradient_to_count(self):
-        said = run(*self.train("--grad-accum=1", program=jobs.tiny_model(freeze_body="true"))).stdout
+        said = run(
+            *self.train("--grad-accum=1", program=jobs.tiny_model(freeze_body="true"))
+        ).stdout
         self.assertIn(f"({2 * HEAD + 3 * WIDTH:,} trained)", said)
         row = (4 * BODY + 6 * HEAD) * BLOCK + count_attention(BLOCK, WIDTH)
         self.assertFlops(read_steps(self.out)[0], ROWS * row)
@@ -91,7 +93,9 @@ class Speed(jobs.TestCase):
     def test_a_card_times_itself_and_an_unknown_one_has_no_mfu(self):
         write_tokens(self.data, random_tokens(200, 7))
         program = compiled(INPUTS / "small_noisy.dsl", "--target=cuda")
-        said = run(BIN / "eve-sim", program, "--data", self.data, "--out", self.out, "--max-steps=5")
+        said = run(
+            BIN / "eve-sim", program, "--data", self.data, "--out", self.out, "--max-steps=5"
+        )
         self.assertIn("Pass --peak-tflops", said.stdout)
         for line in read_steps(self.out):
             self.assertFlops(line, 6 * 8 * 7 * 8)

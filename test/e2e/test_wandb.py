@@ -33,7 +33,10 @@ class Follower(jobs.TestCase):
         return [rest for call, *rest in map(json.loads, lines) if call == name]
 
     def assertAllSent(self):
-        sent = [(row["step"], row.get("loss"), row.get("val_loss")) for _, row, _ in self.get_calls("log")]
+        sent = [
+            (row["step"], row.get("loss"), row.get("val_loss"))
+            for _, row, _ in self.get_calls("log")
+        ]
         logged = [(x["step"], x.get("loss"), x.get("val_loss")) for x in read_lines(self.out)]
         self.assertEqual(sent, logged)
 
@@ -43,7 +46,9 @@ class Follower(jobs.TestCase):
 
     def test_a_resume_goes_on_in_the_same_run_and_sends_each_step_once(self):
         flags = ("--max-steps=9", "--save-every=5", "--val-split=0.1", "--val-every=5", "--lr=0.5")
-        said = self.follow(*flags, *PROJECT, "--wandb-run=née", "--grad-accum=1", "--stop-at-step=7")
+        said = self.follow(
+            *flags, *PROJECT, "--wandb-run=née", "--grad-accum=1", "--stop-at-step=7"
+        )
         self.assertIn("shows the run at the-page", said.stdout)
         shutil.rmtree(list_checkpoints(self.out)[-1])
         self.assertEqual(self.follow(*flags, "--resume").stderr, "")
@@ -53,7 +58,13 @@ class Follower(jobs.TestCase):
         wanted = {"project": PROJECT[1], "name": "née", "resume": "allow"}
         self.assertLessEqual(wanted.items(), first.items())
         config = self.get_calls("update")[0][1]
-        wanted = {"lr": 0.5, "n_embd": 16, "max_steps": 9, "schedule": "cosine", "token_budget": 144}
+        wanted = {
+            "lr": 0.5,
+            "n_embd": 16,
+            "max_steps": 9,
+            "schedule": "cosine",
+            "token_budget": 144,
+        }
         self.assertLessEqual(wanted.items(), config.items())
         self.assertEqual([end for _, end in self.get_calls("finish")], [{"exit_code": 0}] * 2)
 

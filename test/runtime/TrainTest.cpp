@@ -30,8 +30,9 @@ TEST_F(Train, OneStepIsWhatArithmeticGives) {
   for (int next = 0; next < kVocab; ++next)
     expected[3 * kVocab + next] = next == 3 ? 0.5 * 15 / 16 : -0.5 / 16;
   EXPECT_THAT(readTable("run/model.safetensors"), Pointwise(FloatNear(1e-6), expected));
-  EXPECT_THAT(listFolder("run"), ElementsAre(".lock", "DONE", "checkpoints", "metrics.jsonl",
-                                             "model.safetensors", "report.html", "run.json", "tensorboard"));
+  EXPECT_THAT(listFolder("run"),
+              ElementsAre(".lock", "DONE", "checkpoints", "metrics.jsonl", "model.safetensors",
+                          "report.html", "run.json", "tensorboard"));
 }
 
 TEST_F(Train, AccumulatingEqualsALargerBatch) {

@@ -49,7 +49,9 @@ class Run:
         source = ROOT / "models/llama.dsl"
         call(BIN / "eve-compile", source, *sizes, "--no-self-test", "-o", self.program)
         homes = {f"WANDB_{kind}_DIR": str(folder) for kind in ("CACHE", "CONFIG", "DATA")}
-        self.variables = OFFLINE | homes | {"EVE_PYTHON": sys.executable, "WANDB_DIR": str(self.out)}
+        self.variables = (
+            OFFLINE | homes | {"EVE_PYTHON": sys.executable, "WANDB_DIR": str(self.out)}
+        )
 
     def crash(self, *flags: str) -> None:
         paths = ["--data", self.data, "--out", self.out]

@@ -121,7 +121,8 @@ TEST_F(Report, TheSummaryHasTheMedianOfTheStepsAfterTheFirst) {
 
 TEST_F(Report, ADashboardThatCannotBeWrittenOnlyWarns) {
   onSystemCall = [](std::string_view, const std::string &path) {
-    return path.find("tfevents") != std::string::npos || path.ends_with(".html.partial") ? ENOSPC : 0;
+    return path.find("tfevents") != std::string::npos || path.ends_with(".html.partial") ? ENOSPC
+                                                                                         : 0;
   };
   Outcome outcome = run("--data data.bin --out run");
   EXPECT_EQ(outcome.status, 0);
@@ -173,7 +174,8 @@ TEST(LogLines, AreReadHoweverAToolHasSpacedThem) {
 TEST(Peaks, AreNeverGuessed) {
   EXPECT_EQ(findCardPeak("NVIDIA A100-SXM4-80GB", "bf16"), 312e12);
   EXPECT_EQ(findCardPeak("NVIDIA A100-SXM4-80GB", "fp32"), 19.5e12);
-  for (const char *name : {"NVIDIA A100-SXM4-80GB MIG 1g.10gb", "NVIDIA GeForce RTX 4090 Laptop GPU"})
+  for (const char *name :
+       {"NVIDIA A100-SXM4-80GB MIG 1g.10gb", "NVIDIA GeForce RTX 4090 Laptop GPU"})
     EXPECT_FALSE(findCardPeak(name, "bf16"));
 }
 
