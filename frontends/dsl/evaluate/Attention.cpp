@@ -22,12 +22,78 @@ static void requireQueriesHave(const Invocation &call, Tensor query, const Opera
          {"query heads that share keys go on (kv, group, dim), and the keys on (kv, dim)"}});
 }
 
+/// Null if nothing is dropped here.
+static Tensor getDropoutRate(const Invocation &call, const Operand &rate, Tensor query) {
+  if (rate.value.is<None>())
+    return {};
+  if (rate.value.isNumber()) {
+    double number = rate.value.toDouble();
+    if (!(number >= 0 && number <= 1))
+      call.trace.fail(rate.span,
+                      "a dropout rate is between 0 and 1, but this one is " + toText(rate.value));
+    if (number == 0)
+      return {};
+  }
+  Tensor tensor = call.emitter.toFloats(rate);
+  requireQueriesHave(call, query, rate, call.emitter.getVisibleAxes(tensor));
+  return call.emitter.entry.phase == Phase::Training ? tensor : Tensor();
+}
+
+/// `scores`, with -inf for each key along `keyPos` that a query does not see.
+static Tensor hideUnseen(Emitter &emitter, Tensor scores, AttentionAttr spec, AxisAttr keyPos) {
+  Tensor here = emitter.broadcast(emitter.create<IotaOp>(spec.getPos()), keyPos);
+  Tensor there = emitter.create<IotaOp>(keyPos);
+  auto keepIf = [&](Tensor isSeen) {
+    scores = emitter.map(Function::Select, {isSeen, scores, emitter.constant(-INFINITY)});
+  };
+  auto keepWithinWindow = [&](Tensor later, Tensor earlier) {
+    Tensor distance = emitter.map(Function::Sub, {later, earlier});
+    keepIf(emitter.map(Function::Lt, {distance, emitter.integer(spec.getWindow())}));
+  };
+  if (spec.getCausal())
+    keepIf(emitter.map(Function::Le, {there, here}));
+  if (spec.getWindow() != AttentionAttr::kNoWindow) {
+    keepWithinWindow(here, there);
+    keepWithinWindow(there, here);
+  }
+  return scores;
+}
+
+/// As the library's `softmax`: scores that are all -inf give zeros.
+static Tensor softmax(Emitter &emitter, Tensor scores, AxisAttr axis) {
+  Tensor total = emitter.create<ReduceOp>(Reduction::LogSumExp, scores, AxesRef(axis));
+  Tensor isEmpty = emitter.map(Function::Eq, {total, emitter.constant(-INFINITY)});
+  total = emitter.map(Function::Select, {isEmpty, emitter.constant(0), total});
+  return emitter.map(Function::Exp, emitter.map(Function::Sub, {scores, total}));
+}
+
+/// As the library's `dropout`: at rate 1 nothing is divided by 0.
+static Tensor drop(Emitter &emitter, Tensor input, Tensor rate) {
+  Tensor zero = emitter.constant(0), one = emitter.constant(1);
+  Tensor kept = emitter.map(Function::Sub, {one, emitter.map(Function::Max, {rate, zero})});
+  kept = emitter.map(Function::Select, {emitter.map(Function::Lt, {rate, one}), kept, one});
+  Tensor scaled = emitter.map(Function::Mul, {input, emitter.map(Function::Div, {one, kept})});
+  Tensor draws = emitter.random(Distribution::Uniform, emitter.getVisibleAxes(input));
+  return emitter.map(Function::Select, {emitter.map(Function::Lt, {draws, rate}), zero, scaled});
+}
+
+/// The fused op never has the weights to drop some of, so this spells it out.
+static Tensor attendWithDropout(Emitter &emitter, ArrayRef<Tensor> inputs, AttentionAttr spec,
+                                double scale, Tensor rate) {
+  AxisAttr pos = spec.getPos(), keyPos = prime(pos), channels = spec.getKeyAxis();
+  while (llvm::any_of(inputs, [&](Tensor input) { return hasAll(axesOf(input), keyPos); }))
+    keyPos = prime(keyPos);
+  Tensor scores = emitter.create<DotOp>(inputs[0], emitter.regroup(inputs[1], pos, keyPos),
+                                        Tensor(), AxesRef(channels));
+  scores = emitter.map(Function::Mul, {emitter.constant(scale), scores});
+  Tensor weights = softmax(emitter, hideUnseen(emitter, scores, spec, keyPos), keyPos);
+  return emitter.create<DotOp>(drop(emitter, weights, rate),
+                               emitter.regroup(inputs[2], pos, keyPos), Tensor(), AxesRef(keyPos));
+}
+
 Value attention(const Invocation &call) {
   enum Input : uint8_t { Query, Key, Val, Pos, Dim, Causal, Scale, Window, Dropout };
   Emitter &emitter = call.emitter;
-  if (const Value &rate = call[Dropout].value;
-      !rate.is<None>() && !(rate.isNumber() && rate.toDouble() == 0))
-    call.trace.fail(call[Dropout].span, "dropout inside attention is not supported yet");
   Axes positions = toSomeAxes(call.trace, call[Pos]), keyAxes = toSomeAxes(call.trace, call[Dim]);
   if (hasAny(positions, keyAxes))
     call.trace.fail(call[Dim].span, "attention needs different axes for positions and channels");
@@ -62,9 +128,13 @@ Value attention(const Invocation &call) {
   auto spec = AttentionAttr::get(emitter.getContext(), pos, emitter.merge(keyAxes),
                                  emitter.merge(valueAxes), isCausal, getWindow(call, call[Window]));
   std::array inputs = {merged(query, keyAxes), merged(key, keyAxes), merged(value, valueAxes)};
-  Tensor output =
-      emitter.create<AttentionOp>(inputs[0], inputs[1], inputs[2], spec, llvm::APFloat(scale))
-          .getOutput();
+  Tensor output;
+  if (Tensor rate = getDropoutRate(call, call[Dropout], inputs[0]))
+    output = attendWithDropout(emitter, inputs, spec, scale, rate);
+  else
+    output =
+        emitter.create<AttentionOp>(inputs[0], inputs[1], inputs[2], spec, llvm::APFloat(scale))
+            .getOutput();
   return {emitter.regroup(emitter.regroup(output, spec.getValueAxis(), valueAxes), pos, positions)};
 }
 

@@ -1,6 +1,7 @@
 // Imports, and the declarations at the top of a file.
 #include "frontends/dsl/Library.h"
 #include "frontends/dsl/evaluate/Arithmetic.h"
+#include "frontends/dsl/evaluate/ConfigKeys.h"
 #include "frontends/dsl/evaluate/Evaluator.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -102,14 +103,24 @@ Scope &Evaluator::importFile(const stmt::Import &node) {
   return *scope;
 }
 
+/// Makes a config's key that `with` has set a second name of its const, unless it has a meaning.
+static void bindKey(Span key, const Declarations &declarations, Scope &imported) {
+  const ConfigValue *value = findReader(declarations.configValues, key.text());
+  if (value && !declarations.consts.contains(key.text()))
+    imported.bindings.insert(
+        {key.text(), {declarations.consts.lookup(value->name.text()), key, /*isFixed=*/true}});
+}
+
 void Evaluator::run(const stmt::Import &node, Span, Scope &scope) {
   size_t outerOverrides = overrides.size(), outerConsts = declarations.consts.size();
   for (const stmt::Import::Override &override : node.overrides)
     overrides.push_back({override.name, override.adds, evaluate(*override.value, scope)});
   Scope &imported = importFile(node);
   for (const Override &override : llvm::drop_begin(overrides, outerOverrides)) {
-    if (override.isUsed)
+    if (override.isUsed) {
+      bindKey(override.name, declarations, imported);
       continue;
+    }
     auto names = llvm::to_vector(llvm::drop_begin(declarations.consts.keys(), outerConsts));
     trace.fail(override.name, quote(node.file.text().trim('"')) + " has no const " +
                                   quote(override.name.text()) +
@@ -133,7 +144,8 @@ std::vector<std::string> Evaluator::getKeys(Span name, const ExprPtr &keys, Scop
 Value Evaluator::settleConst(Span name, std::vector<std::string> keys, Value value) {
   auto forEachOverride = [&](bool adds, auto action) {
     for (Override &override : llvm::reverse(overrides)) {
-      if (override.adds == adds && override.name.text() == name.text()) {
+      StringRef named = override.name.text();
+      if (override.adds == adds && (named == name.text() || llvm::is_contained(keys, named))) {
         override.isUsed = true;
         trace.here = override.name;
         value = action(override.value);

@@ -1,6 +1,7 @@
 // Scopes, and what a name or a member means in them.
 #include "frontends/dsl/Library.h"
 #include "frontends/dsl/evaluate/Builtins.h"
+#include "frontends/dsl/evaluate/ConfigKeys.h"
 #include "frontends/dsl/evaluate/Evaluator.h"
 #include "frontends/dsl/evaluate/Rows.h"
 
@@ -100,6 +101,9 @@ void Evaluator::failUnknown(Span name, Scope &scope) {
     if (llvm::any_of(getLibrary(), [&](const LibraryFile &file) { return isNamed(file.name); }))
       fail(name, message + "; add " + quote("import " + name.text().str()), {{advice}});
   }
+  if (const ConfigValue *reader = findReader(declarations.configValues, name.text());
+      reader && reader->name.text() != name.text())
+    fail(name, message + "; the const that has this key is " + quote(reader->name.text()));
   for (const LibraryFile &file : getLibrary())
     if (importLibrary(file.name).bindings.contains(name.text()))
       fail(name, message + "; add " + quote("import " + file.name.str()));

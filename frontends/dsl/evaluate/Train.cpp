@@ -18,9 +18,20 @@ void Evaluator::run(const stmt::Train &node, Span span, Scope &scope) {
   declarations.trainScope = &scope;
 }
 
+/// Takes a copy, since `find` makes a name known.
+static void refuseConfigKeys(Defines defines, const Declarations &declarations) {
+  for (const ConfigValue &value : declarations.configValues)
+    for (const std::string &key : value.keys)
+      if (value.isRead && !declarations.consts.contains(key) &&
+          !declarations.options.contains(key) && defines.find(key))
+        fail({}, "-D " + key + ": this is a config's key, and -D takes the name of its const, " +
+                     quote(value.name.text()));
+}
+
 Instance &Evaluator::loadModel(const Source &source) {
   runFile(source);
   defines.find("schedule");
+  refuseConfigKeys(defines, declarations);
   defines.checkAllKnown();
   if (!declarations.train)
     fail({}, quote(source.name) + " has no 'train' block, so there is nothing to compile",
