@@ -32,6 +32,13 @@ bool holdsParts(Shape whole, int64_t elements, Shape part) {
          std::ranges::equal(row, whole.last(row.size()));
 }
 
+/// Whether a rule lets `corner` fill only a part of `whole`.
+bool isAllowedCorner(Shape corner, Shape whole, const Start &start) {
+  return start.use() == Start::OVERLAID && std::ranges::equal(corner, whole, std::less_equal()) &&
+         std::ranges::all_of(start.fixed_dimensions(),
+                             [&](int dimension) { return corner[dimension] == whole[dimension]; });
+}
+
 void readFloats(const TensorReader &file, const std::string &name, int64_t first,
                 std::span<uint32_t> values) {
   readSlot(file, {{name}, "F32"}, first * static_cast<int64_t>(sizeof(float)), values);
@@ -50,14 +57,15 @@ Import::Import(WeightsFiles opened, const program::Exchange &exchange,
     : files(std::move(opened)) {
   for (const auto &[name, tensor] : files.base->getTensors())
     unwrapped.emplace(unwrapName(name), name);
-  std::map<std::string, Start::Use> uses;
-  for (const Start &start : exchange.starts())
-    uses[start.variable()] = appliesInitRules ? start.use() : Start::WHOLE;
+  std::map<std::string, Start> starts;
+  if (appliesInitRules)
+    for (const Start &start : exchange.starts())
+      starts[start.variable()] = start;
   std::set<std::string> added = getAddedVariables(exchange);
   std::map<std::string, std::vector<Source>> sources = listSources(exchange, modelSlots);
 
   for (TensorSlot &slot : modelSlots) {
-    Start::Use use = uses[slot.variable];
+    Start::Use use = starts[slot.variable].use();
     bool mayBeAbsent = use == Start::OVERLAID || added.contains(slot.variable);
     std::map<std::string, Origin> found;
     for (const std::string &name : slot.names)
@@ -74,7 +82,7 @@ Import::Import(WeightsFiles opened, const program::Exchange &exchange,
     }
     for (auto &[name, origin] : found) {
       origin.refusesNaN = mayBeAbsent;
-      add(name, slot, origin, use == Start::OVERLAID);
+      add(name, slot, origin, starts[slot.variable]);
     }
     if (found.empty() && mayBeAbsent) {
       absent.push_back(slot.names.front());
@@ -83,7 +91,32 @@ Import::Import(WeightsFiles opened, const program::Exchange &exchange,
     }
     slots.push_back(std::move(slot));
   }
+  refusePartialWrappers(exchange);
   addExtras(exchange);
+}
+
+/// The rest would start afresh, or come from another training, and change the model in silence.
+void Import::refusePartialWrappers(const program::Exchange &exchange) const {
+  std::map<std::string, const program::Wrapper *> owners;
+  for (const program::Wrapper &wrapper : exchange.wrappers())
+    for (const std::string &variable : wrapper.variables())
+      owners[variable] = &wrapper;
+  // For each wrapper, one of its tensors from each file. Null stands for no file.
+  std::map<const program::Wrapper *, std::map<const TensorReader *, std::string>> examples;
+  for (const TensorSlot &slot : slots)
+    for (const std::string &name : slot.names)
+      if (owners.contains(slot.variable) && origins.contains(name))
+        examples[owners[slot.variable]].emplace(origins.at(name).file, name);
+
+  for (auto &[wrapper, byFile] : examples) {
+    if (byFile.size() == 1)
+      continue;
+    bool isAdapted = files.adapter && byFile.contains(files.adapter.get());
+    const TensorReader *file = isAdapted ? files.adapter.get() : files.base.get();
+    std::string present = byFile.extract(file).mapped();
+    fail("{} has {}, but {} is missing. A file must have all tensors of a {}, or none",
+         file->getName(), present, byFile.begin()->second, wrapper->kind());
+  }
 }
 
 std::optional<Import::Origin> Import::find(const std::string &name,
@@ -107,15 +140,15 @@ std::optional<Import::Origin> Import::find(const std::string &name,
 }
 
 void Import::add(const std::string &name, const TensorSlot &slot, Origin origin,
-                 bool mayBeSmaller) {
+                 const Start &start) {
   StoredTensor tensor = origin.file->getTensors().at(origin.source.name);
   if (origin.source.elements > 0) {
     if (holdsParts(tensor.shape, origin.source.elements, slot.shape))
       tensor.shape = slot.shape;
     else if (tensor.shape == slot.shape) // It lacks the others' parts, and must not pass.
       tensor.shape.insert(tensor.shape.begin(), 1);
-  } else if (mayBeSmaller && isFloat(tensor) && tensor.shape != slot.shape &&
-             std::ranges::equal(tensor.shape, slot.shape, std::less_equal())) {
+  } else if (isFloat(tensor) && tensor.shape != slot.shape &&
+             isAllowedCorner(tensor.shape, slot.shape, start)) {
     origin.isCorner = true;
     tensor.shape = slot.shape;
     grown.push_back(name);

@@ -15,7 +15,8 @@ struct WeightsFiles {
 };
 
 /// Has the file's tensors under the model's names, and NaN where the model allows that a file has
-/// nothing. What does not fit stays as it is, for `checkMatch` to list.
+/// nothing. What does not fit stays as it is, for `checkMatch` to list, but a file that has only a
+/// part of a wrapper is refused at once.
 class Import final : public TensorReader {
 public:
   /// `init` rules, if they apply, let a file's tensors be smaller, absent or unused.
@@ -47,7 +48,9 @@ private:
 
   /// Marks what it finds as used.
   std::optional<Origin> find(const std::string &name, std::span<const Source> sources);
-  void add(const std::string &name, const TensorSlot &slot, Origin origin, bool mayBeSmaller);
+  void add(const std::string &name, const TensorSlot &slot, Origin origin,
+           const program::Start &start);
+  void refusePartialWrappers(const program::Exchange &exchange) const;
   void addExtras(const program::Exchange &exchange);
   void readCorner(const Origin &origin, std::span<const int64_t> shape, int64_t first,
                   std::span<uint32_t> values) const;

@@ -46,6 +46,11 @@ class InitRules(TestCase):
         # What a wrapper adds starts from its base's final weights.
         self.assertEqual(started["head.gain"], [(9 * row + 3) / 32 for row in range(7)])
 
+    def test_an_overlay_grows_along_its_axes(self):
+        write_raw(self.file, FILE | {"kept": floats([1, COLUMNS], range(COLUMNS))})
+        expected = COUNTED[:COLUMNS] + self.start("scratch")["kept"][COLUMNS:]
+        self.assertEqual(self.start("run", "--init-from", self.file)["kept"], expected)
+
     def test_a_shuffle_keeps_the_values_and_nothing_of_their_places(self):
         started = self.start("run", "--init-from", self.file)
         other = self.start("other", "--init-from", self.file, "--seed=1")
@@ -80,6 +85,7 @@ class InitRules(TestCase):
         for change, message in (
             ({"shrunk": floats([2, 2], range(4))}, "of another shape: shrunk"),
             ({"embed.weight": floats([2, 4], range(8))}, "of another shape: embed.weight"),
+            ({"kept": floats([ROWS, 1], range(ROWS))}, "of another shape: kept"),
             ({"embed.weight": floats([1, 1], [math.nan])}, "embed.weight holds NaN"),
         ):
             write_raw(self.file, FILE | change)

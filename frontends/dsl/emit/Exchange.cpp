@@ -16,12 +16,13 @@ static void describeLoading(const Program &program, Exchange &exchange) {
   }
   Selector ignored = Selector::anyOf(declarations.ignored);
   exchange.mutable_ignored()->Add(ignored.getTerms().begin(), ignored.getTerms().end());
-  for (auto [parameter, use] : program.loadedUses) {
+  for (const auto &[parameter, use] : program.loadedUses) {
     Start &start = *exchange.add_starts();
     start.set_variable(parameter->variable);
     if (!use.needsWhole)
       start.set_use(use.isRead ? Start::OVERLAID : Start::UNUSED);
     start.set_keeps_values(use.keepsValues);
+    start.mutable_fixed_dimensions()->Add(use.fixedDimensions.begin(), use.fixedDimensions.end());
   }
 }
 

@@ -12,6 +12,8 @@ struct LoadedUse {
   bool needsWhole;
   bool isRead;
   bool keepsValues;
+  /// The dimensions along which no `overlay` lets it be smaller.
+  std::vector<int> fixedDimensions;
 };
 
 /// A model that has been made and named.

@@ -1,5 +1,6 @@
 // The entries that give parameters and state their starting values.
 #include "frontends/dsl/emit/Program.h"
+#include "frontends/dsl/evaluate/Builtins.h"
 #include "runtime/program/Abi.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -42,7 +43,7 @@ static Tensor loadWhole(Emitter &emitter, const Parameter &parameter) {
   return emitter.load(parameter.variable, emitter.f32, parameter.getOrder());
 }
 
-/// The `top` of what the library's `overlay(under, top)` makes, or null for any other value.
+/// The `top` of what `overlay(under, top)` makes, or null for any other value.
 static Tensor getOverlaid(Tensor value) {
   auto select = value.getDefiningOp<MapOp>();
   if (!select || select.getFunction() != Function::Select)
@@ -54,7 +55,8 @@ static Tensor getOverlaid(Tensor value) {
   return matches ? top : Tensor();
 }
 
-static bool dependsOn(Tensor value, Tensor loaded, bool entersOverlays) {
+/// `value`, and all that it is computed from.
+static llvm::SetVector<Tensor> listInputs(Tensor value, bool entersOverlays) {
   llvm::SetVector<Tensor> reached;
   reached.insert(value);
   for (size_t next = 0; next < reached.size(); ++next) {
@@ -62,13 +64,24 @@ static bool dependsOn(Tensor value, Tensor loaded, bool entersOverlays) {
     reached.insert_range(!entersOverlays && getOverlaid(reached[next]) ? operands.take_back()
                                                                        : operands);
   }
-  return reached.contains(loaded);
+  return reached;
 }
 
-static LoadedUse findUse(Tensor value, Tensor loaded) {
-  return {.needsWhole = dependsOn(value, loaded, /*entersOverlays=*/false),
-          .isRead = dependsOn(value, loaded, /*entersOverlays=*/true),
-          .keepsValues = value == loaded || getOverlaid(value) == loaded};
+static LoadedUse findUse(const Parameter &parameter, Tensor value, Tensor loaded) {
+  llvm::SetVector<Tensor> inputs = listInputs(value, /*entersOverlays=*/true);
+  LoadedUse use{.needsWhole = listInputs(value, /*entersOverlays=*/false).contains(loaded),
+                .isRead = inputs.contains(loaded),
+                .keepsValues = value == loaded || getOverlaid(value) == loaded,
+                .fixedDimensions = {}};
+  for (size_t index = 0; index < parameter.dimensions.size(); ++index) {
+    auto forbidsGrowth = [&](Tensor input) {
+      auto along = input.getDefiningOp()->getAttrOfType<AxesAttr>(kGrowthAttribute);
+      return along && !hasAny(parameter.dimensions[index], along.getValue());
+    };
+    if (llvm::any_of(inputs, forbidsGrowth))
+      use.fixedDimensions.push_back(static_cast<int>(index));
+  }
+  return use;
 }
 
 /// The last rule that picks the parameter wins. Without one it stays as loaded.
@@ -80,7 +93,7 @@ static Tensor applyRules(Program &program, ArrayRef<InitRule> rules, const Param
     rule.scope->bindings["fresh"].value = {fresh};
     rule.scope->bindings["loaded"].value = {loaded};
     Tensor value = evaluateFor(program, parameter, *rule.value, *rule.scope);
-    program.loadedUses[&parameter] = findUse(value, loaded);
+    program.loadedUses[&parameter] = findUse(parameter, value, loaded);
     return value;
   }
   return loaded;
@@ -137,6 +150,7 @@ void emitStart(Program &program) {
     checkPicks(rule, program.parameters);
   if (!declarations.initRules.empty())
     startFromLoaded(program, abi::entry::kInitLoaded, declarations.initRules);
+  program.module.walk([](MapOp op) { op->removeAttr(kGrowthAttribute); });
 }
 
 } // namespace eve::dsl

@@ -29,6 +29,9 @@ struct Builtin {
   bool isPrecise = false;
 };
 
+/// On the op of an `overlay` that has an `along`, until `init` rules have been read: those axes.
+inline constexpr llvm::StringLiteral kGrowthAttribute = "along";
+
 /// Those that work element by element, or on values that are not tensors.
 ArrayRef<Builtin> getElementBuiltins();
 /// Those that work along axes.

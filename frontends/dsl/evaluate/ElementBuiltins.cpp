@@ -19,6 +19,16 @@ static Value where(const Invocation &call) {
   return {call.emitter.map(Function::Select, inputs)};
 }
 
+static Value overlay(const Invocation &call) {
+  Operand top{{call.emitter.toTensor(call[1])}, call[1].span};
+  Operand isThere{applyBinary(call.emitter, Operator::Equal, top, top), top.span};
+  Value result = where({call.name, call.emitter, call.trace, {isThere, top, call[0]}});
+  if (!call[2].value.is<None>())
+    result.as<Tensor>().getDefiningOp()->setAttr(
+        kGrowthAttribute, AxesAttr::get(call.emitter.getContext(), toAxes(call.trace, call[2])));
+  return result;
+}
+
 static Value outer(const Invocation &call) {
   return {call.emitter.map(Function::Mul,
                            {call.emitter.toFloats(call[0]), call.emitter.toFloats(call[1])})};
@@ -102,6 +112,7 @@ ArrayRef<Builtin> getElementBuiltins() {
       {"maximum", "a b", math<Function::Max>},
       {"minimum", "a b", math<Function::Min>},
       {"where", "condition a b", where},
+      {"overlay", "under top along?", overlay},
       {"outer", "a b", outer},
       {"float", "x", convertToFloat},
       {"int", "x", convertToInt},

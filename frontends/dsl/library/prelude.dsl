@@ -13,9 +13,6 @@ const pi = 3.141592653589793
 
 fn clamp(x, low, high) = minimum(maximum(x, low), high)
 
-# What `init` rules use. Where a file has nothing, `loaded` is NaN.
-fn overlay(under, top) = where(top == top, top, under)
-
 # The positions of an axis in a random order: each one's rank by a random key.
 fn permutation(span) {
   axis other = size(span)

@@ -25,6 +25,7 @@ freeze "**" except ("embed", "head")
 wrap "head" with Scaled
 
 init "embed" = overlay(fresh, loaded)
+init "kept" = overlay(fresh, loaded, along = row)
 init "head.weight" = 2 * loaded
 init ("redrawn", "shrunk") = fresh
 init "shrunk" = shrink * loaded + fresh
