@@ -1,8 +1,10 @@
 ## GPT-2: learned positions, layer norms, biases everywhere, and projections stored input first.
 import nn, optim
 
-const n_layer = 12, n_embd = 768, n_head = 12, ffn_size = 4 * n_embd from "n_inner"
-const vocab_size = 50257, n_positions = 1024, block_size = n_positions, batch_size = 8
+const n_layer = 12 from ("num_hidden_layers", "n_layer"), n_embd = 768 from ("hidden_size", "n_embd")
+const n_head = 12 from ("num_attention_heads", "n_head"), ffn_size = 4 * n_embd from "n_inner"
+const vocab_size = 50257, n_positions = 1024 from ("max_position_embeddings", "n_positions")
+const block_size = n_positions, batch_size = 8
 const layer_norm_epsilon = 1e-5, tie_word_embeddings = true
 const scale_attn_weights = true, scale_attn_by_inverse_layer_idx = false
 option embd_pdrop = 0.1   ## Dropout of the embeddings.
@@ -11,9 +13,11 @@ option resid_pdrop = 0.1  ## Dropout of what each attention and MLP adds.
 const attn_pdrop = 0.0
 
 const model_type = "gpt2", activation_function = "gelu_new", add_cross_attention = false
+const is_causal = true
 check model_type == "gpt2", "this file describes gpt2, not {model_type}"
 check activation_function == "gelu_new" or activation_function == "gelu_pytorch_tanh",
   "only gelu_new is written here, not {activation_function}"
+check is_causal, "only causal attention is written here, so is_causal must be true"
 check not add_cross_attention, "cross-attention is not written here"
 check block_size <= n_positions, "block_size is longer than the table of {n_positions} positions"
 
@@ -24,15 +28,6 @@ fn Projection(arrow, std = 0.02) = Linear(arrow, bias = true, std = std, transpo
 fn Norm() = LayerNorm(embd, eps = layer_norm_epsilon)
 fn residual_std() = 0.02 / sqrt(2 * n_layer)
 
-fn attend(q, k, v, scale) {
-  if not training or attn_pdrop == 0 {
-    return attention(q, k, v, pos, dim, causal = true, scale = scale)
-  }
-  scores = scale * dot(q, regroup(k, pos -> pos'), dim)
-  p = softmax(where(broadcast(iota(pos), pos') >= iota(pos'), scores, -inf), pos')
-  return dot(dropout(p, attn_pdrop), regroup(v, pos -> pos'), pos')
-}
-
 module Attention(layer) {
   const scale = if scale_attn_weights { rsqrt(size(dim)) } else { 1 }
     / if scale_attn_by_inverse_layer_idx { layer + 1 } else { 1 }
@@ -40,7 +35,7 @@ module Attention(layer) {
   c_proj = Projection((head, dim) -> embd, residual_std())
   forward(x) {
     q, k, v = unbind(c_attn(x), qkv)
-    return c_proj(attend(q, k, v, scale))
+    return c_proj(attention(q, k, v, pos, dim, causal = true, scale = scale, dropout = attn_pdrop))
   }
 }
 

@@ -19,12 +19,22 @@ const architectures = [
   if model_type == "mistral" { "MistralForCausalLM" }
   else if model_type == "qwen2" { "Qwen2ForCausalLM" } else { "LlamaForCausalLM" }
 ]
-const sliding_window = none, use_sliding_window = false
+const sliding_window = none, use_sliding_window = false, layer_types = none
+const mlp_layer_types = none, per_layer_config = none, is_causal = true
 check model_type == "llama" or model_type == "mistral" or model_type == "qwen2",
   "this file describes llama, mistral and qwen2, not {model_type}"
 check hidden_act == "silu", "only silu is written here, not {hidden_act}"
-check attention_dropout == 0, "attention has no dropout here; pass -D attention_dropout=0"
+check is_causal, "only causal attention is written here, so is_causal must be true"
+check model_type == "llama" or not (attention_bias or mlp_bias),
+  "{model_type} has no attention_bias or mlp_bias"
 check not use_sliding_window, "a window in only some layers is not written here"
+check mlp_layer_types == none and per_layer_config == none,
+  "layers that differ by mlp_layer_types or per_layer_config are not written here"
+const layer_type = if model_type == "mistral" and sliding_window != none { "sliding_attention" }
+  else { "full_attention" }
+if layer_types != none {
+  check layer_types == [layer_type for len(layer_types)], "all layer_types must be {layer_type}"
+}
 
 axis batch = batch_size, pos = block_size, vocab = vocab_size, embd = n_embd, ffn = ffn_size
 axis kv = n_kv_head, group = n_head / n_kv_head, dim = head_size
@@ -39,7 +49,8 @@ module Attention {
   o_proj = Linear((kv, group, dim) -> embd, attention_bias)
   forward(x) {
     q, k, v = rotate(q_proj(x), pos, dim), rotate(k_proj(x), pos, dim), v_proj(x)
-    return o_proj(attention(q, k, v, pos, dim, causal = true, window = window))
+    return o_proj(attention(q, k, v, pos, dim, causal = true, window = window,
+                            dropout = attention_dropout))
   }
 }
 
@@ -86,12 +97,13 @@ train Llama {
 }
 optimize vectors with AdamW(betas = (adam_beta1, adam_beta2), eps = adam_eps, decay = 0)
 if freeze_body and n_layer > 0 { freeze "{body}.*.*_proj.weight" }
-if extra_layers > 0 { init "model.layers" except body = overlay(fresh, loaded) }
+if extra_layers > 0 { init "model.layers" except body = overlay(fresh, loaded, along = ()) }
 ignore "**.rotary_emb"
 
 config architectures, model_type, vocab_size, n_embd, ffn_size, n_head, n_kv_head, head_size
 config num_hidden_layers = n_layer + extra_layers, max_position_embeddings, hidden_act, rms_norm_eps
 config tie_word_embeddings, attention_bias, mlp_bias
 if model_type == "mistral" { config sliding_window }
+if layer_types != none { config layer_types = [layer_type for n_layer + extra_layers] }
 
 shard (kv, group), ffn, vocab over tp

@@ -3,7 +3,8 @@ import nn, optim, rotary
 
 const n_layer = 16 from "num_hidden_layers", n_embd = 2048 from "hidden_size"
 const n_head = 16 from "num_attention_heads", n_kv_head = n_head from "num_key_value_heads"
-const num_experts = 64, top_k = 8 from "num_experts_per_tok"
+const num_experts = 64 from ("num_local_experts", "num_experts")
+const top_k = 8 from "num_experts_per_tok"
 const ffn_size = 1024 from "intermediate_size"
 const vocab_size = 50304, block_size = 1024, batch_size = 8, max_position_embeddings = block_size
 const rms_norm_eps = 1e-5, norm_topk_prob = false, clip_qkv = none
@@ -12,9 +13,13 @@ const balances = true  # Whether the balance loss is a part of the objective.
 option balance_weight = 0.01 from "router_aux_loss_coef"  ## Weight of the routers' balance loss.
 
 const model_type = "olmoe", hidden_act = "silu", attention_dropout = 0.0
+const head_dim = n_embd / n_head, sliding_window = none, per_layer_config = none, is_causal = true
 check model_type == "olmoe", "this file describes olmoe, not {model_type}"
 check hidden_act == "silu", "only silu is written here, not {hidden_act}"
-check attention_dropout == 0, "attention has no dropout here; pass -D attention_dropout=0"
+check head_dim == n_embd / n_head, "the heads must fill the width, so head_dim is n_embd / n_head"
+check is_causal, "only causal attention is written here, so is_causal must be true"
+check sliding_window == none, "a sliding_window is not written here"
+check per_layer_config == none, "layers that differ by per_layer_config are not written here"
 check top_k >= 1 and top_k <= num_experts, "top_k must be between 1 and num_experts"
 
 axis batch = batch_size, pos = block_size, vocab = vocab_size, embd = n_embd, ffn = ffn_size
@@ -32,7 +37,8 @@ module Attention {
   clip(x) = if clip_qkv == none { x } else { clamp(x, -clip_qkv, clip_qkv) }
   forward(x) {
     q, k, v = clip(q_norm(q_proj(x))), clip(k_norm(k_proj(x))), clip(v_proj(x))
-    return o_proj(attention(rotate(q, pos, dim), rotate(k, pos, dim), v, pos, dim, causal = true))
+    q, k = rotate(q, pos, dim), rotate(k, pos, dim)
+    return o_proj(attention(q, k, v, pos, dim, causal = true, dropout = attention_dropout))
   }
 }
 

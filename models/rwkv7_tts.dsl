@@ -2,8 +2,10 @@
 import nn, optim
 
 const n_layer = 24 from "num_hidden_layers", n_embd = 2048 from "hidden_size"
-const head_dim = none, n_head = if head_dim == none { 32 } else { n_embd / head_dim }
-const ffn_size = 4 * n_embd from "intermediate_size"
+const head_dim = none, num_heads = 32, hidden_ratio = none, norm_eps = 1e-5
+const n_head = if head_dim == none { num_heads } else { n_embd / head_dim }
+const ffn_size = if hidden_ratio == none { 4 * n_embd }
+  else { (int(hidden_ratio * n_embd) + 31) // 32 * 32 } from "intermediate_size"
 const w_rank = 96 from "decay_low_rank_dim", a_rank = 96 from "a_low_rank_dim"
 const v_rank = 64 from "v_low_rank_dim", g_rank = 256 from "gate_low_rank_dim"
 const vocab_size = 65548, speech_vocab_size = 6561, block_size = 2048, batch_size = 1
@@ -12,6 +14,18 @@ const from_text_model = false  # Whether --init-from names a text model, and no 
 const raw_text = false  # Whether records have text and prompt_text, in place of their ids.
 option drop_prompt = 0.5  ## The share of micro-batches that go without their prompts.
 option min_tokens = 0, max_text_tokens = 499, max_speech_tokens = 999
+
+const model_type = "rwkv7", hidden_act = "sqrelu", norm_first = true, norm_bias = true
+const attention_layers = none from "attn", value_dim = none, tie_word_embeddings = false
+check model_type == "rwkv7", "this file describes rwkv7, not {model_type}"
+check hidden_act == "sqrelu", "only sqrelu is written here, not {hidden_act}"
+check norm_first and norm_bias, "norm_first and norm_bias must be true"
+check attention_layers == none, "a hybrid with attn layers is not written here"
+check not tie_word_embeddings, "the head predicts speech, so tie_word_embeddings must be false"
+const config_width = n_embd from "hidden_size"
+if value_dim != none and "{value_dim}" != "{config_width}" {
+  check value_dim == [config_width for len(value_dim)], "each value_dim must be the hidden_size"
+}
 
 axis batch = batch_size, pos = block_size, embd = n_embd, ffn = ffn_size
 axis head = n_head, key = n_embd / n_head, value = n_embd / n_head
@@ -68,7 +82,7 @@ module TimeMix(is_first) {
   a_lora = LowRank((head, key), a_rank)
   if not is_first { v_lora = LowRank((head, value), v_rank) }
   g_lora = LowRank((head, value), g_rank, sigmoid, bias = none)
-  g_norm = LayerNorm(value, per = head, eps = size(value) * 1e-5)
+  g_norm = LayerNorm(value, per = head, eps = size(value) * norm_eps)
 
   # Every later layer mixes in the first one's values.
   forward(x, v_first) {
@@ -97,10 +111,10 @@ module ChannelMix {
 }
 
 module Block(is_first) {
-  if is_first { pre_norm = LayerNorm(embd) }
-  attn_norm = LayerNorm(embd)
+  if is_first { pre_norm = LayerNorm(embd, eps = norm_eps) }
+  attn_norm = LayerNorm(embd, eps = norm_eps)
   attn = TimeMix(is_first)
-  ffn_norm = LayerNorm(embd)
+  ffn_norm = LayerNorm(embd, eps = norm_eps)
   ffn = ChannelMix()
   forward(x, v_first) {
     if is_first { x = pre_norm(x) }
@@ -115,7 +129,7 @@ model Speech {
   speech_embedding = Embedding(speech -> embd, std = 1)
   llm.model.embeddings = Embedding(vocab -> embd, std = 1)
   llm.model.layers = [Block(i == 0) for i in 0..n_layer]
-  llm.model.norm = LayerNorm(embd)
+  llm.model.norm = LayerNorm(embd, eps = norm_eps)
   llm.lm_head = Affine(embd -> speech, -n_embd ** -0.5, n_embd ** -0.5)
   forward(tokens: int[batch, pos]) {
     table = join(symbol, llm_embedding.weight, llm.model.embeddings.weight, speech_embedding.weight)
@@ -147,11 +161,12 @@ ignore "text_embedding"
 if from_text_model {
   load "llm.**" from "**"
   init ("llm.lm_head", "llm_embedding", "speech_embedding") = fresh
-  init "llm.model.embeddings" = overlay(fresh, loaded)
+  init "llm.model.embeddings" = overlay(fresh, loaded, along = vocab)
 }
 
 config n_layer, n_embd, head_dim = size(key), ffn_size, w_rank, a_rank, v_rank, g_rank
-config vocab_size, speech_vocab_size
+config vocab_size, speech_vocab_size, norm_eps
+if value_dim != none { config value_dim = [n_embd for n_layer] }
 
 shard head, ffn over tp
 
