@@ -3,6 +3,7 @@
 #include "runtime/cli/CommonFlags.h"
 #include "runtime/cli/TrainStart.h"
 #include "runtime/exchange/ExportFolder.h"
+#include "runtime/exchange/Lineage.h"
 
 namespace eve::runtime {
 namespace {
@@ -25,7 +26,11 @@ void checkAfterwards(Invocation &call) {
     if (weakly_canonical(absolute(folder / "")) / "" ==
         weakly_canonical(absolute(chooseFolder(arguments) / "")) / "")
       failUsage("--export cannot be the run's own folder. It may lie inside it");
-    withContext("--export", [&] { ExportFolder(folder).checkUsable(); });
+    std::vector<Path> needed;
+    if (arguments.has("init-from"))
+      needed = listNeededWeights(
+          traceLineage(findAncestor(arguments.getText("init-from"), call.console), call.console));
+    withContext("--export", [&] { ExportFolder(folder).checkUsable(needed); });
   });
 }
 

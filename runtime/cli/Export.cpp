@@ -6,6 +6,7 @@
 #include "runtime/exchange/Companions.h"
 #include "runtime/exchange/ConfigFile.h"
 #include "runtime/exchange/ExportFolder.h"
+#include "runtime/exchange/Lineage.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/support/Half.h"
 #include "runtime/support/Text.h"
@@ -138,9 +139,11 @@ void warnOfChangedBase(const Invocation &call, const Json &imported) {
                                   "Export the whole model to keep them",
                                   formatList(changes, 3)));
   changes.clear();
+  exchange.clear_config(); // What the model does not read changes nothing.
   Json config = composeConfig(exchange, imported);
   for (const auto &[key, value] : imported.items())
-    if (config[key] != value)
+    // Null stands for a default, and dropout is no part of the trained model.
+    if (config[key] != value && !value.is_null() && key.find("drop") == std::string::npos)
       changes.push_back(fmt::format("{} {}", key, config[key].dump()));
   if (!changes.empty())
     call.console.warn(fmt::format("unlike its base, this model has {}. PEFT needs a base that has "
@@ -148,23 +151,26 @@ void warnOfChangedBase(const Invocation &call, const Json &imported) {
                                   formatList(changes)));
 }
 
-/// Where the frozen weights are: what the run started from, or else the weights themselves.
-std::string nameBase(const FoundWeights &found) {
-  Path start = fs::absolute(found.file);
-  if (found.settings && found.settings->flags.contains("init-from"))
-    start = found.settings->flags.at("init-from").front();
-  std::optional<Path> file = fs::is_directory(start) ? findWeightsFile(start) : start;
-  if (file && isAdapter(*file))
-    return findBase(*file);
-  return start;
+/// As PEFT wants it: a model's folder, and not the file in it.
+std::string nameBase(const Invocation &call, const Ancestor &base) {
+  if (base.isRun())
+    call.console.warn(fmt::format(
+        "only the run {} has this adapter's frozen weights, and PEFT cannot load a run. Export "
+        "that one too, and name its export as the base",
+        base.name));
+  Path path = base.name;
+  bool isInFolder = base.weights && std::ranges::count(kWeightsFiles, path.filename().string()) &&
+                    findWeightsFile(path.parent_path()) == path;
+  return isInFolder ? path.parent_path() : path;
 }
 
-void stageTrained(const Invocation &call, const Import &incoming, const FoundWeights &found,
+void stageTrained(const Invocation &call, const Import &incoming, std::span<const Ancestor> lineage,
                   std::span<const Path> companions, const Path &folder) {
   if (!incoming.absent.empty())
     fail("{} has no {}, so they were never trained. Pass the run that trained them",
          incoming.getName(), formatList(incoming.absent, 3));
-  Adapter adapter = describeAdapter(call.program, incoming.getSlots(), nameBase(found));
+  std::string base = nameBase(call, chooseBase(lineage, call.program, incoming, call.console));
+  Adapter adapter = describeAdapter(call.program, incoming.getSlots(), base);
   writeExported(call, incoming, adapter.tensors, folder / kAdapterFile);
   publishText(folder / kAdapterConfigFile, adapter.config);
   copyCompanions(companions, folder);
@@ -201,8 +207,10 @@ int runExport(Invocation &call) {
   bool isWhole = !call.arguments.isSet("trained-only");
 
   std::optional<Import> incoming;
+  std::vector<Ancestor> lineage;
   team.lead([&] {
-    folder.checkUsable();
+    lineage = traceLineage({fs::absolute(found.file), found}, call.console);
+    folder.checkUsable(listNeededWeights(lineage));
     incoming.emplace(openImport(call, found.file, /*appliesInitRules=*/false));
     checkMatch(*incoming, incoming->getSlots());
   });
@@ -213,7 +221,7 @@ int runExport(Invocation &call) {
     team.lead([&] {
       std::vector<Path> companions = findCompanions(found.file);
       if (!isWhole)
-        stageTrained(call, *incoming, found, companions, staging);
+        stageTrained(call, *incoming, lineage, companions, staging);
       else if (merges)
         stageWhole(call, *incoming, *openWeightsFile(merged), companions, staging);
       else

@@ -4,7 +4,7 @@
 #include "runtime/exchange/Adapter.h"
 #include "runtime/exchange/Companions.h"
 #include "runtime/exchange/ConfigFile.h"
-#include "runtime/run/RunFolder.h"
+#include "runtime/exchange/Lineage.h"
 #include "runtime/support/Text.h"
 #include "runtime/weights/Transfer.h"
 
@@ -31,9 +31,8 @@ Import openImport(const Invocation &call, const Path &weights, bool appliesInitR
   WeightsFiles files;
   Path base = weights;
   if (isAdapter(weights)) {
-    Team alone;
     files.adapter = openAdapter(weights, exchange);
-    base = findWeights(findBase(weights), call.console, alone).file;
+    base = fetchWeights(findBase(weights), call.console).file;
     if (isAdapter(base))
       fail("the base of {} is an adapter too. Export that one whole", weights.string());
   }

@@ -5,6 +5,7 @@ target_sources(EveRuntime PRIVATE
   Exchange.cpp
   ExportFolder.cpp
   Import.cpp
+  Lineage.cpp
   Sources.cpp
   StopIds.cpp
 )

@@ -53,6 +53,10 @@ Json composeConfig(const program::Exchange &exchange, Json imported) {
   for (const program::ConfigValue &value : exchange.config_values())
     for (const std::string &key : chooseKeys(value, imported))
       set(config, key, Json::parse(value.json()));
+  // transformers refuses to build an embedding that lacks its padding row.
+  Json padding = find(config, "pad_token_id"), rows = find(config, "vocab_size");
+  if (padding.is_number() && rows.is_number() && padding >= rows)
+    config["pad_token_id"] = nullptr;
   return config;
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/exchange/Adapter.h"
 #include "runtime/exchange/Companions.h"
 #include "runtime/run/RunFolder.h"
+#include "runtime/support/Checksum.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Json.h"
 #include "runtime/support/Text.h"
@@ -22,6 +23,8 @@ constexpr int kVersion = 1;
 struct Manifest {
   std::set<std::string> files;
   ExportFolder::Flags flags;
+  /// Of each file. The first exports had none.
+  std::map<std::string, std::string> checksums;
 };
 
 bool isWeights(const std::string &name) { return std::ranges::count(kWeightsFiles, name) > 0; }
@@ -38,7 +41,8 @@ std::optional<Manifest> readManifest(const Path &folder) {
   Json json = readJsonObject(path);
   try {
     if (json.at("format") == kFormat && json.at("version").get<int>() <= kVersion) {
-      Manifest manifest{json.at("files"), json.at("flags")};
+      Manifest manifest{json.at("files"), json.at("flags"),
+                        json.value("checksums", Json::object())};
       std::erase_if(manifest.files, [](const std::string &name) {
         return name.find('/') != std::string::npos || !belongsToModel(name);
       });
@@ -54,6 +58,7 @@ void writeManifest(const Path &folder, const Manifest &manifest) {
   publishText(folder / kManifestFile, formatJson({{"format", kFormat},
                                                   {"version", kVersion},
                                                   {"files", manifest.files},
+                                                  {"checksums", manifest.checksums},
                                                   {"flags", manifest.flags}}));
 }
 
@@ -66,9 +71,54 @@ std::vector<std::string> listModelFiles(const Path &folder) {
   return names;
 }
 
+/// Goes by the cache's layout, since other programs may keep theirs anywhere.
+bool isInHubCache(const Path &path) {
+  Path folder;
+  for (const Path &part : fs::weakly_canonical(fs::absolute(path))) {
+    folder /= part;
+    std::string name = part;
+    if ((name.starts_with("models--") || name.starts_with("datasets--")) &&
+        fs::is_directory(folder / "snapshots"))
+      return true;
+  }
+  return false;
+}
+
+/// Whether `weights`, or the file that it links to, is what a loader finds in `folder`.
+bool isLoadedFrom(const Path &folder, const Path &weights) {
+  std::error_code absent;
+  return std::ranges::any_of(kWeightsFiles, [&](std::string_view name) {
+    return fs::exists(folder / name) &&
+           fs::canonical(folder / name) == fs::canonical(weights, absent);
+  });
+}
+
+void refuseOthersFiles(const Path &folder) {
+  Manifest manifest = readManifest(folder).value_or(Manifest());
+  std::vector<std::string> foreign, changed;
+  for (const std::string &name : listModelFiles(folder)) {
+    if (!manifest.files.contains(name) || !fs::is_regular_file(fs::symlink_status(folder / name)))
+      foreign.push_back(name);
+    else if (manifest.checksums.contains(name) &&
+             manifest.checksums[name] != checksumFile(folder / name))
+      changed.push_back(name);
+  }
+  if (!foreign.empty())
+    fail("{} holds files of a model that no export wrote: {}. Move them, or choose another --out",
+         folder.string(), formatList(foreign));
+  if (!changed.empty())
+    fail("{} holds files that have changed since their export: {}. Move them, or choose another "
+         "--out",
+         folder.string(), formatList(changed));
+}
+
 } // namespace
 
-void ExportFolder::checkUsable() const {
+void ExportFolder::checkUsable(std::span<const Path> needed) const {
+  if (isInHubCache(path))
+    fail("{} is in the cache of the Hugging Face hub, where an export would pass for the published "
+         "model. Choose another --out",
+         path.string());
   if (!fs::exists(path))
     return;
   if (!fs::is_directory(path))
@@ -76,26 +126,27 @@ void ExportFolder::checkUsable() const {
   if (fs::exists(RunFolder(path).getRecordPath()) || isCheckpoint(path))
     fail("{} holds a run or a checkpoint. Choose another --out, which may lie inside it",
          path.string());
-  std::set<std::string> own = readManifest(path).value_or(Manifest()).files;
-  std::vector<std::string> foreign = listModelFiles(path);
-  std::erase_if(foreign, [&](const std::string &name) { return own.contains(name); });
-  if (!foreign.empty())
-    fail("{} holds files of a model that no export wrote: {}. Move them, or choose another --out",
-         path.string(), formatList(foreign));
+  for (const Path &weights : needed)
+    if (isLoadedFrom(path, weights))
+      fail("{} holds weights that this model came from, and the export would replace them. Choose "
+           "another --out",
+           path.string());
+  refuseOthersFiles(path);
 }
 
 void ExportFolder::commit(const Flags &flags) const {
   std::vector<std::string> staged = listModelFiles(getStagingPath());
-  Manifest both = readManifest(path).value_or(Manifest());
-  both.files.insert(staged.begin(), staged.end());
-  writeManifest(path, both);
+  Manifest manifest{{staged.begin(), staged.end()}, flags, {}};
+  for (const std::string &name : staged)
+    manifest.checksums[name] = checksumFile(getStagingPath() / name);
 
   // Weights go first and come last, so a folder that has some is one whole export.
-  std::vector<std::string> older(both.files.begin(), both.files.end());
+  std::set<std::string> listed = readManifest(path).value_or(Manifest()).files;
+  std::vector<std::string> older(listed.begin(), listed.end());
   std::ranges::partition(older, isWeights);
   for (const std::string &name : older)
     fs::remove(path / name);
-  writeManifest(path, {{staged.begin(), staged.end()}, flags});
+  writeManifest(path, manifest);
   std::ranges::partition(staged, std::not_fn(isWeights));
   for (const std::string &name : staged)
     renameDurably(getStagingPath() / name, path / name);

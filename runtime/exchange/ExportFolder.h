@@ -18,8 +18,9 @@ public:
   /// Where the new files are written first.
   Path getStagingPath() const { return (path / "export").concat(kPartialSuffix); }
 
-  /// Refuses a folder that holds a run, or files of a model that no export wrote.
-  void checkUsable() const;
+  /// Refuses a folder that holds a run, any of the `needed` weights, or files of a model that are
+  /// not as an export wrote them, and one in the hub's cache.
+  void checkUsable(std::span<const Path> needed) const;
   /// Puts the files of the staging folder in the place of an older export's. `flags` are the run's.
   void commit(const Flags &flags) const;
   /// Those that `commit` was given, if this is an export.

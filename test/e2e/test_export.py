@@ -3,8 +3,28 @@
 import json
 import shutil
 
-from harness import CHECKPOINTS, TestCase, evaluate, list_checkpoints, read_lines, run
-from weights import DATA, EXPECTED, QUICKLY, configured, export, read_published, read_raw
+from harness import (
+    CHECKPOINTS,
+    MODELS,
+    TestCase,
+    compiled,
+    evaluate,
+    list_checkpoints,
+    read_lines,
+    run,
+)
+from mock_hub import MockHub
+from weights import (
+    DATA,
+    EXPECTED,
+    QUICKLY,
+    SIZES,
+    configured,
+    export,
+    read_published,
+    read_raw,
+    write_raw,
+)
 
 LORA = ["-Dlora_rank=3", "-Dlora_alpha=5"]
 
@@ -13,20 +33,26 @@ def read_json(path):
     return json.loads(path.read_text())
 
 
-class Export(TestCase):
+def read_files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+class ExportCase(TestCase):
     def setUp(self):
         super().setUp()
         self.run_folder, self.out = self.folder / "run", self.folder / "out"
 
-    def train(self, program, source, *flags):
+    def train(self, program, source, *flags, **settings):
         """Gives the last validation loss."""
         data = ["--data", DATA, "--val-data", DATA, "--init-from", source, "--out", self.run_folder]
-        run(program, *data, *QUICKLY, "--max-steps=3", "--lr=0.01", *flags)
+        run(program, *data, *QUICKLY, "--max-steps=3", "--lr=0.01", *flags, **settings)
         return read_lines(self.run_folder)[-1]["val_loss"]
 
     def list_files(self):
         return sorted(path.name for path in self.out.iterdir())
 
+
+class Export(ExportCase):
     def test_lora_is_merged_and_the_folder_keeps_its_companions(self):
         source = shutil.copytree(CHECKPOINTS / "llama", self.folder / "source")
         (source / "tokenizer.json").write_text("{}")
@@ -97,6 +123,19 @@ class Export(TestCase):
         self.assertIn("init rules changed frozen weights", said)
         self.assertIn("num_hidden_layers 3", said)
 
+    def test_values_that_depend_on_the_layers_and_the_vocabulary_follow_them(self):
+        base = shutil.copytree(CHECKPOINTS / "llama", self.folder / "base")
+        config = read_json(base / "config.json")
+        config |= {"layer_types": ["full_attention"] * 2, "vocab_size": 50, "pad_token_id": 49}
+        (base / "config.json").write_text(json.dumps(config))
+        grown = ["--config", base, *SIZES, "-Dvocab_size=37", "-Dextra_layers=1"]
+        program = compiled(MODELS / "llama.dsl", *grown)
+        self.train(program, base)
+        export(program, self.run_folder, self.out)
+        config = read_json(self.out / "config.json")
+        self.assertEqual(config["layer_types"], ["full_attention"] * 3)
+        self.assertIsNone(config["pad_token_id"])
+
     def test_a_step_at_rate_zero_changes_no_bit(self):
         for zero in (0, 1, 3):
             with self.subTest(zero=zero):
@@ -121,6 +160,65 @@ class Export(TestCase):
             self.assertAlmostEqual(evaluate(alone, self.out, DATA), loss, delta=1e-5)
             self.assertIn("generation_config.json", self.list_files())
 
+
+class Folders(ExportCase):
+    def refuse(self, weights, out, message):
+        """Neither kind of export changes a file."""
+        program, before = configured("llama_lora", "llama", *LORA), read_files(self.folder)
+        for flags in ([], ["--trained-only"]):
+            self.assertIn(message, export(program, weights, out, *flags, status=1).stderr)
+        self.assertTrue(read_files(self.folder) == before, "a file has changed")
+
+    def test_what_a_model_came_from_is_kept(self):
+        program, needed = configured("llama_lora", "llama", *LORA), "weights that this model came"
+        published = shutil.copytree(CHECKPOINTS / "llama", self.folder / "published")
+        base, adapter, link = (self.folder / name for name in ("base", "adapter", "link"))
+        export(program, published, base)
+        self.refuse(published, published, needed)
+        self.refuse(base, base, needed)
+
+        flags = ["--data", DATA, "--out", self.run_folder, "--init-from", base, "--export", base]
+        self.assertIn(needed, run(program, *flags, status=1).stderr)
+        self.assertFalse(self.run_folder.exists())
+
+        link.symlink_to(base)
+        self.train(program, link / "model.safetensors")
+        export(program, self.run_folder, adapter, "--trained-only")
+        self.refuse(self.run_folder, base, needed)
+        self.refuse(adapter, base, needed)
+        self.run_folder = self.folder / "second"
+        self.train(program, adapter)
+        for out in (adapter, base, link):
+            self.refuse(self.run_folder, out, needed)
+
+        shutil.rmtree(base)
+        export(program, self.run_folder, self.out)
+
+    def test_what_another_program_wrote_over_an_export_is_kept(self):
+        export(configured("llama_lora", "llama", *LORA), CHECKPOINTS / "llama", self.out)
+        weights = self.out / "model.safetensors"
+        weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
+        self.refuse(CHECKPOINTS / "llama", self.out, "changed since their export: model.safe")
+        weights.symlink_to(weights.rename(self.folder / "elsewhere"))
+        self.refuse(CHECKPOINTS / "llama", self.out, "that no export wrote: model.safetensors")
+
+    def test_an_export_with_no_checksums_is_replaced(self):
+        program = configured("llama_lora", "llama", *LORA)
+        export(program, CHECKPOINTS / "llama", self.out)
+        manifest = read_json(self.out / "eve-export.json")
+        del manifest["checksums"]
+        (self.out / "eve-export.json").write_text(json.dumps(manifest))
+        export(program, CHECKPOINTS / "llama.bin", self.out)
+        self.assertNotIn("generation_config.json", self.list_files())
+
+    def test_the_cache_of_the_hub_is_left_alone(self):
+        snapshot = self.folder / "hub/models--owner--name/snapshots" / ("a" * 40)
+        export(configured("llama_lora", "llama", *LORA), CHECKPOINTS / "llama", self.out)
+        shutil.copytree(self.out, snapshot)
+        (link := self.folder / "link").symlink_to(snapshot)
+        for out in (snapshot, snapshot / "new", link):
+            self.refuse(CHECKPOINTS / "llama", out, "is in the cache of the Hugging Face hub")
+
     def test_only_an_export_is_replaced(self):
         program = configured("llama", "llama")
         export(program, CHECKPOINTS / "llama", self.out)
@@ -138,3 +236,119 @@ class Export(TestCase):
         self.train(program, CHECKPOINTS / "llama")
         said = export(program, self.run_folder, self.run_folder, status=1).stderr
         self.assertIn("holds a run", said)
+
+
+class Adapters(ExportCase):
+    def adapt(self, name, rules):
+        model = self.folder / f"adapted_{len(list(self.folder.glob('*.dsl')))}.dsl"
+        model.write_text(f'import "{MODELS / name}.dsl"\n{rules}\n')
+        return compiled(model, "--config", CHECKPOINTS / name, *SIZES)
+
+    def name_base(self, program):
+        said = export(program, self.run_folder, self.out, "--trained-only").stderr
+        return read_json(self.out / "adapter_config.json")["base_model_name_or_path"], said
+
+    def test_the_base_is_a_published_model_if_one_has_the_frozen_weights(self):
+        program, published = configured("llama_lora", "llama", *LORA), CHECKPOINTS / "llama"
+        self.train(program, published / "model.safetensors.index.json")
+        self.assertEqual(self.name_base(program), (str(published), ""))
+        first, self.run_folder = self.run_folder, self.folder / "second"
+        loss = self.train(program, first)
+        self.assertEqual(self.name_base(program), (str(published), ""))
+        self.assertAlmostEqual(evaluate(program, self.out, DATA), loss, delta=1e-6)
+
+        whole = self.run_folder = self.folder / "whole"
+        self.train(configured("llama", "llama"), published)
+        self.run_folder = self.folder / "third"
+        loss = self.train(program, whole)
+        base, said = self.name_base(program)
+        self.assertEqual(base, str(whole))
+        self.assertIn("PEFT cannot load a run", said)
+        self.assertAlmostEqual(evaluate(program, self.out, DATA), loss, delta=1e-6)
+
+    def test_a_base_from_the_hub_is_named_by_its_id(self):
+        program = configured("llama_lora", "llama", *LORA)
+        hub = self.enterContext(MockHub(self.folder))
+        commit, online = hub.publish("acme/tiny", CHECKPOINTS / "llama"), hub.environment()
+        source = "acme/tiny"
+        for name in ("first", "second"):
+            self.run_folder = self.folder / name
+            loss = self.train(program, source, env=online)
+            source = self.run_folder
+            flags = ["--init-from", source, "--out", self.out, "--trained-only"]
+            run(program, "export", *flags, env=online)
+            config = read_json(self.out / "adapter_config.json")
+            self.assertEqual(config["base_model_name_or_path"], "acme/tiny")
+            self.assertEqual(config["revision"], commit)
+
+        hub.publish("acme/tiny", CHECKPOINTS / "olmoe")
+        said = run(program, "eval", "--init-from", self.out, "--data", DATA, "--json", env=online)
+        self.assertAlmostEqual(json.loads(said.stdout)["loss"], loss, delta=1e-6)
+
+    def test_a_default_or_an_unread_key_is_no_change_of_the_base(self):
+        base = shutil.copytree(CHECKPOINTS / "llama", self.folder / "base")
+        config = read_json(base / "config.json") | {"head_dim": None}
+        (base / "config.json").write_text(json.dumps(config))
+        program = compiled(MODELS / "llama_lora.dsl", "--config", base, *SIZES, "-Dlora_rank=1")
+        (base / "config.json").write_text(json.dumps(config | {"dtype": "float32"}))
+        self.train(program, base)
+        self.assertEqual(self.name_base(program), (str(base), ""))
+
+    def test_half_of_a_lora_is_refused(self):
+        program = configured("llama_lora", "llama", *LORA)
+        self.train(program, CHECKPOINTS / "llama")
+        export(program, self.run_folder, self.out, "--trained-only")
+        whole, adapter = self.run_folder / "model.safetensors", self.out / "adapter_model.safetensors"
+        halved = "model.layers.1.mlp.up_proj.lora_A"
+        tensors = read_raw(whole)
+
+        def drop(path, text):
+            return {name: value for name, value in read_raw(path).items() if text not in name}
+
+        def refuse(weights):
+            said = export(program, weights, self.folder / "merged", status=1).stderr
+            self.assertIn(f"lora_B, but {halved} is missing", said)
+
+        refuse(write_raw(self.folder / "half.safetensors", drop(whole, halved)))
+        refuse(write_raw(adapter, drop(adapter, halved)))
+        # The other half must not come from a base that has one either.
+        config = {"base_model_name_or_path": str(self.run_folder)}
+        (self.out / "adapter_config.json").write_text(json.dumps(config))
+        refuse(adapter)
+
+        without = write_raw(self.folder / "without.safetensors", drop(whole, halved[:-1]))
+        export(program, without, self.folder / "merged")
+        name = "model.layers.1.mlp.up_proj.weight"
+        self.assertEqual(read_raw(self.folder / "merged/model.safetensors")[name], tensors[name])
+
+    def test_peft_is_told_of_experts_as_it_has_them(self):
+        rules = """
+            wrap "**.q_proj" with LoRA(rank = 2)
+            wrap "**.experts.*.*_proj" with LoRA(rank = 3, alpha = 5)
+            freeze "**" except "**.lora_*"
+        """
+        program = self.adapt("olmoe", rules)
+        loss = self.train(program, CHECKPOINTS / "olmoe")
+        export(program, self.run_folder, self.out, "--trained-only")
+        config = read_json(self.out / "adapter_config.json")
+        self.assertEqual((config["r"], config["lora_alpha"]), (3, 5))
+        for name in ("gate_proj", "up_proj", "down_proj", "2.down_proj"):
+            self.assertIn(f"model.layers.0.mlp.experts.{name}", config["target_modules"])
+        self.assertAlmostEqual(evaluate(program, self.out, DATA), loss, delta=1e-6)
+
+    def test_experts_that_peft_would_pass_over_are_refused(self):
+        some = """
+            wrap ("**.gate_proj", "**.up_proj") with LoRA(rank = 2)
+            freeze "**" except "**.lora_*"
+        """
+        for rules, message in (
+            (some, "experts.0.down_proj has no LoRA"),
+            (some + 'wrap "**.down_proj" with LoRA(rank = 3)', "is unlike another expert layer's"),
+            ('wrap "**.q_proj" with LoRA(rank = 2)', "experts.0.gate_proj.weight is trained"),
+        ):
+            shutil.rmtree(self.run_folder, ignore_errors=True)
+            program = self.adapt("olmoe", rules)
+            self.train(program, CHECKPOINTS / "olmoe")
+            said = export(program, self.run_folder, self.out, "--trained-only", status=1).stderr
+            self.assertIn(message, said)
+            self.assertIn("without --trained-only", said)

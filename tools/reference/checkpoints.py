@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -89,7 +90,7 @@ class Trial:
     folder: Path
     source: Path
     tokens: list[int]
-    model: str
+    model: str | Path
     flags: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -144,7 +145,7 @@ class Trial:
         assert model.generation_config.eos_token_id == stops
         if (self.source / "tokenizer.json").exists():
             assert AutoTokenizer.from_pretrained(out).encode(TEXT)[:9] == self.tokens[:9]
-        if "lora" in self.model:
+        if "lora" in Path(self.model).name:
             out = self.export("adapter", "--trained-only")
             yield self.agree("in PEFT", loss, PeftModel.from_pretrained(load(self.source), out))
             assert abs(self.evaluate(out) - loss) <= LOSS_LIMIT
@@ -161,13 +162,30 @@ def check_published(name: str, model: str, trains: bool, folder: Path) -> Iterat
 
 
 def check_random(
-    kind: str, model: str, settings: Mapping[str, object], folder: Path
+    kind: str, model: str | Path, settings: Mapping[str, object], folder: Path
 ) -> Iterator[str]:
     source = write_random(folder / "source", kind, **{**SMALL, **settings})
     tokens = torch.randint(SMALL["vocab_size"], [ROWS * BLOCK + 1]).tolist()
     trial = Trial(folder, source, tokens, model)
     yield from trial.check_import()
     yield from trial.check_export()
+
+
+def check_adapted(kind: str, settings: Mapping[str, object], rules: str, folder: Path) -> Iterator[str]:
+    """A LoRA that `rules` put on a shipped model."""
+    model = folder / f"{kind}_lora.dsl"
+    model.write_text(f'import "{ROOT}/models/{kind}.dsl"\n{rules}\n')
+    yield from check_random(kind, model, settings, folder)
+
+
+def check_grown(kind: str, settings: Mapping[str, object], folder: Path) -> Iterator[str]:
+    """More layers and fewer ids than the config says, which also has values that depend on both."""
+    sizes = SMALL | {"vocab_size": 80, "pad_token_id": 79}
+    source = write_random(folder / "source", kind, **{**sizes, **settings})
+    tokens = torch.randint(SMALL["vocab_size"], [ROWS * BLOCK + 1]).tolist()
+    flags = ("-Dextra_layers=1", f"-Dvocab_size={SMALL['vocab_size']}")
+    trial = Trial(folder, source, tokens, "llama_warm_start", flags)
+    yield trial.agree("exported", trial.train(), load(trial.export("export")))
 
 
 def check_from_nothing(model: str, folder: Path) -> Iterator[str]:
@@ -189,8 +207,10 @@ def check_from_nothing(model: str, folder: Path) -> Iterator[str]:
     else:
         network = models.build(model, {name: str(value) for name, value in sizes.items()})
         network.load_state_dict(load_file(out / "model.safetensors"), strict=True)
+        network.load(load_file(out / "model.safetensors"))
         rows = torch.tensor(tokens).unfold(0, BLOCK + 1, BLOCK)
-        expected = float(network(rows[:, :-1], rows[:, 1:]).detach())
+        with mock.patch("models.eve_moe.BALANCE_WEIGHT", 0):  # It is no part of eval's loss.
+            expected = float(network(rows[:, :-1], rows[:, 1:]).detach())
     assert abs(loss - expected) <= LOSS_LIMIT, f"{loss} in eve, {expected} outside"
     yield f"exported {loss:.4f} (off by {abs(loss - expected):.0e})"
 
@@ -198,6 +218,13 @@ def check_from_nothing(model: str, folder: Path) -> Iterator[str]:
 Check = Callable[[Path], Iterator[str]]
 EXPERTS = {"num_experts": 5, "num_experts_per_tok": 2, "clip_qkv": 2.0, "norm_topk_prob": True}
 BIASES = {"attention_bias": True, "mlp_bias": True, "head_dim": 10, "tie_word_embeddings": True}
+# Those of the experts have a rank of their own, which is not the first.
+EXPERT_LORA = """
+wrap "**.self_attn.q_proj" with LoRA(rank = 2)
+wrap "model.layers.1.mlp.experts.*.*_proj" with LoRA(rank = 3, alpha = 200)
+wrap "model.layers.0.mlp.gate" with LoRA(rank = 2, alpha = 200)
+freeze "**" except ("**.lora_*", "model.layers.1.mlp.gate")
+"""
 CHECKS: dict[str, Check] = {
     "gpt2": partial(check_published, "openai-community/gpt2", "gpt2", False),
     "SmolLM2": partial(check_published, "HuggingFaceTB/SmolLM2-135M-Instruct", "llama_lora", True),
@@ -206,8 +233,10 @@ CHECKS: dict[str, Check] = {
     "mistral": partial(check_random, "mistral", "llama", {"sliding_window": 5}),
     "qwen2": partial(check_random, "qwen2", "llama", {}),
     "olmoe": partial(check_random, "olmoe", "olmoe", EXPERTS),
+    "olmoe-lora": partial(check_adapted, "olmoe", EXPERTS, EXPERT_LORA),
+    "grown-qwen2": partial(check_grown, "qwen2", {}),
     **{
         f"new-{model}": partial(check_from_nothing, model)
-        for model in ("llama_lora", "olmoe", "gpt2", "palm")
+        for model in ("llama_lora", "olmoe", "gpt2", "palm", "eve_moe")
     },
 }
