@@ -42,6 +42,7 @@ Path begin(Invocation &call, Device &device, TrainingPlan &plan) {
         "Starting from {}{}", weights.string(),
         hasEntry(call.program, abi::entry::kInitLoaded) ? ", by the model's init rules" : ""));
   } else {
+    warnOfRandomStart(call.program, call.console);
     device.run(abi::entry::kInit);
   }
   device.run(abi::entry::kInitState);
