@@ -4,9 +4,10 @@ import json
 import shutil
 import struct
 
-from harness import TestCase, compiled, cpu_flags, evaluate, read_steps, write_tokens
+from harness import MODELS, TestCase, compiled, cpu_flags, evaluate, read_steps, write_tokens
 from comparison import MismatchError, judge
 from recorded import Fixture
+from weights import WARM_START, assert_round_trip
 
 
 class Training(TestCase):
@@ -59,6 +60,18 @@ class Training(TestCase):
                     program = self.build(*fixture.source, "--arch", arch)
                     out = fixture.train(program, self.folder / arch / name)
                     self.assertTrue(*judge(fixture.answer, out))
+
+
+class RoundTrip(TestCase):
+    """It is here for the executables that `Training` has compiled."""
+
+    def test_eval_of_a_run_and_of_its_export_gives_its_last_val_loss(self):
+        for name in sorted({path.stem for path in MODELS.glob("*.dsl")} - {"tiny", WARM_START}):
+            with self.subTest(name):
+                fixture = Fixture(name)
+                program, out = compiled(*fixture.source), self.folder / name
+                fixture.train([program], out, "--val-data", fixture.data)
+                assert_round_trip(self, program, out, fixture.data)
 
 
 class Evaluation(TestCase):

@@ -3,11 +3,12 @@
 import json
 import struct
 
-from harness import CHECKPOINTS, MODELS, compiled, defines, run
+from harness import CHECKPOINTS, MODELS, compiled, defines, evaluate, read_lines, run
 
 EXPECTED = json.loads((CHECKPOINTS / "expected.json").read_text())
 DATA = CHECKPOINTS / "data.bin"
 SIZES = defines(block_size=EXPECTED["block_size"], batch_size=2)
+WARM_START = "llama_warm_start"
 QUICKLY = ["--grad-accum=1", "--warmup-steps=0", "--save-every=0"]
 
 
@@ -50,3 +51,11 @@ def configured(model, checkpoint, *flags):
 
 def export(program, weights, out, *flags, status=0):
     return run(program, "export", "--init-from", weights, "--out", out, *flags, status=status)
+
+
+def assert_round_trip(test, program, out, data):
+    """`eval` of a run, and of its export, gives the run's last val_loss."""
+    loss = read_lines(out)[-1]["val_loss"]
+    export(program, out, out / "export")
+    for weights in (out, out / "export"):
+        test.assertAlmostEqual(evaluate(program, weights, data), loss, delta=1e-5)
