@@ -21,6 +21,7 @@ target_sources(EveRuntime PRIVATE
   RunLength.cpp
   SelfTest.cpp
   Setup.cpp
+  Show.cpp
   TakeOver.cpp
   Tokenizer.cpp
   TokenizerFlags.cpp

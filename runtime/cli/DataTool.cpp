@@ -9,7 +9,7 @@ namespace eve::runtime {
 namespace {
 
 std::vector<DataCommand> getCommands() {
-  return {getPrepareCommand(), getIdsCommand(), getTextCommand()};
+  return {getPrepareCommand(), getShowCommand(), getIdsCommand(), getTextCommand()};
 }
 
 DataCommand findCommand(std::string_view word) {

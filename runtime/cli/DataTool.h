@@ -25,6 +25,7 @@ struct DataCommand {
 };
 
 DataCommand getPrepareCommand();
+DataCommand getShowCommand();
 DataCommand getIdsCommand();
 DataCommand getTextCommand();
 

@@ -73,8 +73,6 @@ std::string_view explainForeign(FileKind kind) {
     return "is an Arrow table, as save_to_disk writes. Write it as Parquet, as to_parquet does";
   case FileKind::Zip:
     return "is a zip archive or an office document. Pass the plain text that it holds";
-  case FileKind::Parquet:
-    return "is a Parquet file, which this version cannot read. Write its text to a plain file";
   case FileKind::Pdf:
     return "is a PDF file. Extract its text, as pdftotext does";
   case FileKind::Numpy:
