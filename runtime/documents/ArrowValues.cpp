@@ -24,7 +24,10 @@ std::pair<const arrow::Array *, int64_t> resolve(const arrow::Array &array, int6
   if (array.type_id() != Type::DICTIONARY)
     return {&array, index};
   const auto &coded = static_cast<const arrow::DictionaryArray &>(array);
-  return resolve(*coded.dictionary(), coded.GetValueIndex(index));
+  int64_t code = coded.GetValueIndex(index);
+  if (code < 0 || code >= coded.dictionary()->length()) // Arrow's reader does not check.
+    throw std::runtime_error("a value is not in its dictionary");
+  return resolve(*coded.dictionary(), code);
 }
 
 void appendString(std::string_view text, std::string &json) {

@@ -4,7 +4,7 @@ import gzip
 import json
 import shutil
 
-from harness import BIN, ROOT, TestCase, evaluate, run, small_moe
+from harness import BIN, INPUTS, ROOT, TestCase, compiled, evaluate, run, small_moe
 
 PARQUET = ROOT / "test/runtime/documents/fixtures"
 # The rows of its pages-*.parquet that are neither null nor blank.
@@ -42,6 +42,15 @@ class DataFormats(TestCase):
         self.assertEqual(loss, evaluate(small_moe(), weights, lines))
         result = run(moved, "eval", *flags, env={"EVE_ARROW_DIR": str(self.folder)}, status=1)
         self.assertRegex(result.stderr, r"pages-v2\.parquet.*pip install")
+
+    def test_rows_take_lists_of_ids_from_parquet(self):
+        self.need_arrow()
+        turns = [{"q": [row] * row, "a": list(range(row + 1))} for row in range(7)]
+        lines = self.write("a.jsonl", "\n".join(map(json.dumps, turns)).encode())
+        outs = self.folder / "lines", self.folder / "table"
+        for data, out in zip((lines, PARQUET / "dialogue.parquet"), outs, strict=True):
+            run(compiled(INPUTS / "dialogue.dsl"), "--data", data, "--max-steps=9", "--out", out)
+        self.assertSameBits(*outs)
 
     def test_compressed_bytes_are_the_same_tokens(self):
         content = bytes(range(1, 256)) * 3

@@ -95,6 +95,19 @@ TEST_F(Parquet, UnknownCodecsCutsAndDamageAreRefused) {
   EXPECT_THAT(getRefusal(makeFile("a", bytes)), HasSubstr("checksum"));
 }
 
+TEST_F(Parquet, NoChangedByteIsWorseThanAnError) {
+  int refused = 0;
+  for (const char *name : {"categories", "records"}) {
+    const std::string sound = readFixture(name);
+    for (size_t place = 5; place < sound.size(); ++place) {
+      std::string bytes = sound;
+      bytes[place] = '\xfa';
+      refused += getRefusal(makeFile("a", bytes), kWholeRecords) != "no error" ? 1 : 0;
+    }
+  }
+  EXPECT_GT(refused, 1000);
+}
+
 TEST_F(Parquet, AnErrorOfTheSourcePassesThroughAndLosesNoRow) {
   bool isDown = false;
   auto reader = open(makeFile("a", readFixture("pages-v1"), [&](int64_t, int64_t) {

@@ -1,4 +1,4 @@
-"""Write the Parquet files of ParquetTest.cpp. It needs pyarrow."""
+"""Write the Parquet files of ParquetTest.cpp and test_data_formats.py. It needs pyarrow."""
 
 from pathlib import Path
 
@@ -48,6 +48,8 @@ def main():
         "kept": [True, False, None],
     }
     write("records.parquet", pa.table(records))
+    turns = [{"id": row, "q": [row] * row, "a": list(range(row + 1))} for row in range(7)]
+    write("dialogue.parquet", pa.Table.from_pylist(turns), row_group_size=3)
     write("bytes.parquet", pa.table({"text": [b"a", b"caf\xe9", b"b"]}))
     write("empty.parquet", pa.table({"text": pa.array([], pa.string())}))
     write_other_codec("lzo.parquet", 3)
