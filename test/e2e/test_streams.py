@@ -5,10 +5,11 @@ import json
 import os
 import random
 import struct
+import subprocess
 import unittest
 from pathlib import Path
 
-from harness import BIN, INPUTS, TestCase, compiled, evaluate, read_steps, run, small_moe
+from harness import BIN, INPUTS, ROOT, TestCase, compiled, evaluate, read_steps, run, small_moe
 from mock_hub import MockHub
 
 STEP_TOKENS = 4 * 32
@@ -97,6 +98,27 @@ class Hub(StreamTestCase):
         self.train("hub", *flags, "--stop-at-step=7", env=self.hub.environment())
         self.hub.publish("datasets/acme/web", dict.fromkeys(files, gzip.compress(b"other" * 99)))
         self.assertSameBits(expected, self.train("hub", *flags, env=self.hub.environment()))
+
+    def test_parquet_trains_as_its_rows_do_and_resumes(self):
+        table = ROOT / "test/runtime/documents/fixtures/pages-v2.parquet"
+        words = [
+            BIN / "eve-data",
+            "prepare",
+            table,
+            "--tokenizer=bytes",
+            "-o",
+            self.folder / "a.bin",
+        ]
+        if b"Apache Arrow" in subprocess.run(words, capture_output=True, check=False).stderr:
+            self.skipTest("Apache Arrow is not installed")
+        texts = [f"é{n % 3 if n < 20 else n}" for n in range(120) if n % 9 not in (4, 7)]
+        self.assertEqual((self.folder / "a.bin").read_bytes(), as_tokens(texts))
+
+        self.hub.publish("datasets/acme/table", {"train.parquet": table.read_bytes()})
+        flags = ["--data=acme/table", "--max-steps=9", "--val-split=0.2", "--shuffle-buffer=7"]
+        whole = self.train("whole", *flags, env=self.hub.environment())
+        self.train("parts", *flags, "--stop-at-step=4", env=self.hub.environment())
+        self.assertSameBits(whole, self.train("parts", "--resume", env=self.hub.environment()))
 
     def test_token_files_are_streamed(self):
         shards = {f"train-{part}.bin": as_tokens(make_documents(20, part)) for part in range(2)}

@@ -12,11 +12,12 @@ from pathlib import Path
 from ranks import compare_memory, compare_speed
 from rows import DEFAULT_ROWS, ROOT, ROWS, Row
 from sides import MIB, Result, Side, announce, measure, spread
+from streaming import compare_data
 from table import format_table
 from trainer import TrainerError
 
 SIDES = ("eve", "eager", "compile", "eager-tuned", "compile-tuned")
-MESH_ROWS = ("scaling", "memory")
+OTHER_ROWS = ("scaling", "memory", "data")
 
 
 def describe(result: Result, ours: Result | None, row: Row, peak_flops: float) -> dict[str, str]:
@@ -57,9 +58,9 @@ def processor_name() -> str:
 def parse_args() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
-    known_rows = (*ROWS, *MESH_ROWS)
+    known_rows = (*ROWS, *OTHER_ROWS)
     rows = f"of {', '.join(known_rows)}; default: all but bytes"
-    add("rows", nargs="*", default=DEFAULT_ROWS + MESH_ROWS, metavar="ROW", help=rows)
+    add("rows", nargs="*", default=DEFAULT_ROWS + OTHER_ROWS, metavar="ROW", help=rows)
     add("--sides", default=",".join(SIDES), metavar="A,B", help="default: %(default)s")
     add("--threads", type=int, default=2, metavar="N", help="default: %(default)s")
     add("--rounds", type=int, default=7, metavar="N", help="default: %(default)s")
@@ -89,6 +90,8 @@ def main() -> None:
             compare_speed(args.sides, args.rounds)
         elif name == "memory":
             compare_memory()
+        elif name == "data":
+            compare_data()
         else:
             compare(name, args, peak_flops)
 

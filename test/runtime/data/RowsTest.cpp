@@ -1,4 +1,5 @@
 #include "runtime/data/Rows.h"
+#include "runtime/documents/ArrowBuild.h"
 #include "test/runtime/support/Harness.h"
 
 #include <fmt/core.h>
@@ -189,6 +190,27 @@ TEST_F(Records, AFolderStandsForItsTree) {
       "corpus/more.jsonl.gz",
       "\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\xab\x56\x4a\x54\xb2\x52\x88\x36\x89\xad\x05\x00\x14\xd4\xa8\x7f\x0a\x00\x00\x00"s);
   EXPECT_THAT(listAnswers(*openPath("corpus")), ElementsAre(1, 2, 4, 3));
+}
+
+TEST_F(Records, ComeFromParquetToo) {
+  if (kArrowVersion.empty())
+    GTEST_SKIP() << "built without Apache Arrow";
+  Rows::Field &field = *rows.mutable_fields(1);
+  field.set_name("ids"); // [1, 2, 65535], [] and null.
+  field.set_limit(1 << 16);
+  std::string path = Path(EVE_TABLES) / "records.parquet";
+  EXPECT_THAT(getError([&] { openPath(path); }), HasSubstr("row 3: the field \"ids\""));
+  field.set_is_optional(true);
+  EXPECT_THAT(listAnswers(*openPath(path)), ElementsAre(1, kIds, kIds));
+}
+
+TEST_F(Records, BadOnesMayBeSkippedAndCounted) {
+  writeFile("data.jsonl", "{\"a\": [1]}\n{\"a\": [\n{}\n{\"a\": [2]}");
+  auto data = openRows({{findLocalFile("data.jsonl")}}, RowFormat(rows, {{"keep", 0}}, nullptr),
+                       kLength, /*skipsBadRecords=*/true);
+  EXPECT_THAT(listAnswers(*data), ElementsAre(1, 2));
+  EXPECT_THAT(data->describeLosses(),
+              ElementsAre(HasSubstr("2 bad records. The first is data.jsonl:2")));
 }
 
 TEST_F(Records, AFaultIsNamedWithItsLine) {
