@@ -18,7 +18,7 @@ std::string_view findHead(std::string_view readme) {
   size_t start = readme.find_first_not_of(" \t\r\n");
   if (start == std::string_view::npos || readme.substr(start, 3) != "---")
     return "";
-  size_t end = readme.find("\n---", start);
+  size_t end = std::min(readme.find("\n---", start), readme.find("\r---", start));
   return end == std::string_view::npos ? "" : readme.substr(start, end + 1 - start);
 }
 

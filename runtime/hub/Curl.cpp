@@ -18,7 +18,7 @@ Curl openCurl() {
     fail("the hub is reached through libcurl, which cannot be opened ({}). Install it, as with "
          "`apt install libcurl4`, or download the files and pass their folder",
          problem);
-  Curl curl;
+  Curl curl{};
   auto bind = [&]<typename Function>(Function *&function, const char *symbol) {
     function = library->find<Function>(symbol);
     if (!function)

@@ -31,7 +31,7 @@ namespace eve::runtime::hub {
   X(setUrlPart, curl_url_set)
 
 struct Curl {
-#define EVE_DECLARE(member, symbol) std::add_pointer_t<decltype(symbol)> member = nullptr;
+#define EVE_DECLARE(member, symbol) std::add_pointer_t<decltype(symbol)> member;
   EVE_CURL_FUNCTIONS(EVE_DECLARE)
 #undef EVE_DECLARE
 };

@@ -168,7 +168,9 @@ std::optional<RemoteFile> probeFile(const Id &id, const std::string &path, Conso
   std::optional<int64_t> bytes = reply.getNumber("x-linked-size");
   if (!bytes && !reply.isSuccess())
     reportRefusal(reply, id, patience);
-  if (!bytes && !(bytes = reply.getNumber("content-length")))
+  if (!bytes)
+    bytes = reply.getNumber("content-length");
+  if (!bytes)
     reportImpostor("", "no size for it", patience);
   std::string etag = reply.getHeader("x-linked-etag");
   return RemoteFile{path, *bytes, unquoteEtag(etag.empty() ? reply.getHeader("etag") : etag)};

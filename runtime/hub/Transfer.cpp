@@ -14,7 +14,8 @@ namespace eve::runtime::hub {
 namespace {
 
 constexpr int kPollMilliseconds = 50;
-constexpr long kBufferBytes = 128 << 10;
+/// libcurl may hand over a hundred of these at a time.
+constexpr long kBufferBytes = 16 << 10;
 constexpr size_t kMostIdleSessions = 8;
 
 std::atomic<bool> hasHadReply = false;

@@ -20,7 +20,7 @@ namespace {
   X(start, EVP_DigestInit_ex)
 
 struct Crypto {
-#define EVE_DECLARE(member, symbol) std::add_pointer_t<decltype(symbol)> member = nullptr;
+#define EVE_DECLARE(member, symbol) std::add_pointer_t<decltype(symbol)> member;
   EVE_CRYPTO_FUNCTIONS(EVE_DECLARE)
 #undef EVE_DECLARE
 };
@@ -28,7 +28,7 @@ struct Crypto {
 Crypto openCrypto() {
   for (const char *name : {"libcrypto.so.3", "libcrypto.so.1.1", "libcrypto.so"}) {
     std::optional<SharedLibrary> library = SharedLibrary::open(name);
-    Crypto crypto;
+    Crypto crypto{};
     bool isWhole = library.has_value();
     auto bind = [&]<typename Function>(Function *&function, const char *symbol) {
       function = isWhole ? library->find<Function>(symbol) : nullptr;

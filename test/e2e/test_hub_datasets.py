@@ -42,11 +42,11 @@ class Listing(HubTestCase):
         self.publish("names")
         self.assertEqual(self.list("acme/web:validation"), ["wiki.valid.json.gz"])
 
-    def test_a_card_from_windows(self):
-        self.publish(
-            "subsets", **{"README.md": codecs.BOM_UTF8 + SUBSETS.replace("\n", "\r\n").encode()}
-        )
-        self.assertEqual(self.list("acme/web:inside"), ["years/2024/train.parquet"])
+    def test_a_card_from_another_system(self):
+        for ending in "\r\n", "\r":
+            card = codecs.BOM_UTF8 + SUBSETS.replace("\n", ending).encode()
+            self.publish("subsets", **{"README.md": card})
+            self.assertEqual(self.list("acme/web:inside"), ["years/2024/train.parquet"])
 
     def test_errors_say_what_there_is(self):
         self.publish("subsets")
