@@ -31,6 +31,7 @@ namespace eve::runtime::hub {
   X(setUrlPart, curl_url_set)
 
 struct Curl {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `member`.
 #define EVE_DECLARE(member, symbol) std::add_pointer_t<decltype(symbol)> member;
   EVE_CURL_FUNCTIONS(EVE_DECLARE)
 #undef EVE_DECLARE

@@ -20,6 +20,7 @@ namespace {
   X(start, EVP_DigestInit_ex)
 
 struct Crypto {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `member`.
 #define EVE_DECLARE(member, symbol) std::add_pointer_t<decltype(symbol)> member;
   EVE_CRYPTO_FUNCTIONS(EVE_DECLARE)
 #undef EVE_DECLARE
