@@ -63,7 +63,6 @@ if init == "loaded" or init == "ivgpt" {
 }
 
 # What the script's own flags mean to eve-run.
-flag "--init ivgpt" = "--init loaded"
 flag "--sp_only lower" = "--sp_only lower_half"
 flag "--sp_only upper" = "--sp_only upper_half"
 flag "--freeze body" = "--freeze_body true"

@@ -84,9 +84,13 @@ class Flags(RunCase):
     def test_the_models_own_spellings(self):
         consts = self.describe("--size", "wide")["consts"]
         self.assertEqual((consts["width"], consts["biased"]), (12, True))
-        self.assertFalse(self.describe("--width=8", "--biased=0", "--size=wide")["consts"]["biased"])
+        self.assertFalse(
+            self.describe("--width=8", "--biased=0", "--size=wide")["consts"]["biased"]
+        )
         self.eve_run("--data", self.data, "--folder", "a")
-        self.assertEqual(json.loads((self.folder / "a/run/run.json").read_text())["flags"]["keep"], "1")
+        self.assertEqual(
+            json.loads((self.folder / "a/run/run.json").read_text())["flags"]["keep"], "1"
+        )
 
     def test_a_flag_with_no_effect_gets_a_note_each_time(self):
         for _ in range(2):
@@ -135,7 +139,9 @@ class Origins(RunCase):
         self.eve_run("export", "--init-from", self.out, "--out", "export")
         self.assertEqual(self.describe("--init-from", "export")["consts"]["width"], 12)
         other = self.write("other.json", '{"hidden_size": 8}')
-        self.assertEqual(self.describe("--init-from=export", "--config", other)["consts"]["width"], 8)
+        self.assertEqual(
+            self.describe("--init-from=export", "--config", other)["consts"]["width"], 8
+        )
 
     def test_a_resume_names_a_changed_const(self):
         self.record("--stop-at-step=2")

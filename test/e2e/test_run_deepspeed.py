@@ -21,7 +21,7 @@ class Configs(test_run.RunCase):
             ({whole: 8, rows: 2}, [], 4),
             ({whole: 8, rows: 2}, ["--nproc=2"], 2),
             ({whole: 1e1, steps: 5}, [], 5),
-            ({whole: 2}, [], 1),
+            ({whole: "2"}, [], 1),
             ({rows: 2}, [], 1),
             ({whole: "auto", rows: 2, steps: "auto"}, [], 3),
             ({whole: 12, rows: "auto"}, ["--per_device_train_batch_size=2"], 6),
@@ -48,18 +48,31 @@ class Configs(test_run.RunCase):
         }"""
         record = self.record(*self.name(text), "--ds_stage=1", "--learning_rate=0.125")
         self.assertEqual((record["precision"], record["zero"]), ("fp16", 3))
-        self.assertEqual(record["offload"], "optimizer,params")
         expected = {"lr": "0.125", "adam_beta1": "0.5", "adam_beta2": "0.75", "grad_clip": "0.5"}
         expected |= {"schedule": "linear", "warmup_steps": "1", "loss_scale_hysteresis": "2"}
         self.assertEqual({name: record["flags"][f"option.{name}"] for name in expected}, expected)
-        self.assertEqual([step["loss_scale"] for step in read_steps(self.out)], [32, 32, 64, 64, 128])
+        self.assertEqual(
+            [step["loss_scale"] for step in read_steps(self.out)], [32, 32, 64, 64, 128]
+        )
 
+        self.assertIn("offloading has no effect on the CPU", self.notes)
         self.assertIn("--ds_stage has no effect", self.notes)
         self.assertIn("--learning_rate takes the place of", self.notes)
         unused = ["optimizer.type", "optimizer.params.lr", f"{ZERO}.offload_param.pin_memory"]
         unused += [f"{ZERO}.offload_param.nvme_path", f"{ZERO}.stage3_prefetch_bucket_size"]
         listed = re.search("keys of .* have no effect: (.*)", self.notes)[1].split(", ")
         self.assertEqual(listed, [*unused, "dump_state"])
+
+    def test_offload_is_that_of_the_compilers_flags(self):
+        def report(*flags):
+            return self.eve_run("--report", "--target=cuda", "--ranks=2", "--bf16", *flags).stdout
+
+        cpu, seen = {"device": "cpu"}, {report("--zero=2"), report("--zero=3")}
+        for stage, offload in ((2, "optimizer"), (3, "optimizer,params")):
+            zero = {"stage": stage, "offload_param": cpu, "offload_optimizer": cpu}
+            expected = report(f"--zero={stage}", f"--offload={offload}")
+            self.assertEqual(report(*self.name({ZERO: zero})), expected)
+            self.assertNotIn(expected, seen)
 
     def test_what_is_refused(self):
         batch = {"train_batch_size": 8, "train_micro_batch_size_per_gpu": 2}
@@ -81,5 +94,7 @@ class Configs(test_run.RunCase):
             ("[]", [], "no JSON object"),
         ):
             with self.subTest(config):
-                self.assertRegex(self.refuse(*self.name(config), *flags), "ds.json: .*" + re.escape(message))
+                self.assertRegex(
+                    self.refuse(*self.name(config), *flags), "ds.json: .*" + re.escape(message)
+                )
                 self.assertFalse(self.out.exists())

@@ -60,7 +60,9 @@ class LossScale(FlagsCase):
 
     def test_growth_and_its_limit(self):
         flags = ["--loss-scale-start=4", "--loss-scale-window=2", "--loss-scale-max=16"]
-        self.assertEqual(self.column("loss_scale", *flags, "--max-steps=7"), [4, 4, 8, 8, 16, 16, 16])
+        self.assertEqual(
+            self.column("loss_scale", *flags, "--max-steps=7"), [4, 4, 8, 8, 16, 16, 16]
+        )
 
     def test_hysteresis_forgives_the_first_overflows(self):
         # The gradient fits fp16 only at a scale below 16.
@@ -74,10 +76,18 @@ class LossScale(FlagsCase):
 
 class Afterwards(FlagsCase):
     def test_a_sample_and_an_export_of_the_final_weights(self):
-        flags = ["--lr=0.3", "--max-steps=60", "--sample=ab", "--sample-tokens=7", "--export=export"]
+        flags = [
+            "--lr=0.3",
+            "--max-steps=60",
+            "--sample=ab",
+            "--sample-tokens=7",
+            "--export=export",
+        ]
         for ranks in (1, 2):
             out = self.train(*flags, f"--nproc={ranks}")
-            self.assertTrue(self.result.stdout.endswith("A sample:\nabcabcabc\n"), self.result.stdout)
+            self.assertTrue(
+                self.result.stdout.endswith("A sample:\nabcabcabc\n"), self.result.stdout
+            )
             exported = self.folder / "export/model.safetensors"
             self.assertEqual(read_raw(exported), read_raw(out / "model.safetensors"))
         config = json.loads((self.folder / "export/config.json").read_text())

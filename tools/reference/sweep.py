@@ -31,6 +31,7 @@ GROUPS = {
     "dashboards": "dashboards",
     "hub": "hub_clients",
     "muon": "muon",
+    "one-command": "one_command",
     "parquet": "parquet_rows",
     "tokenizers": "tokenizing",
     "warm-starts": "arms",

@@ -157,6 +157,9 @@ bool DeepSpeedFile::isBoolean(const std::string &key) const {
 
 std::optional<double> DeepSpeedFile::getNumber(const std::string &key) const {
   const Json *value = find(key);
+  if (value && value->is_string()) // Templates leave numbers in quotes.
+    if (std::optional<double> number = runtime::parseNumber(value->get<std::string>()))
+      return number;
   if (value && !value->is_number())
     failUsage("{} must be a number, not {}", key, value->dump());
   return value ? std::optional(value->get<double>()) : std::nullopt;
