@@ -4,8 +4,7 @@
 #include "runtime/program/program.pb.h"
 #include "runtime/run/CheckpointFolder.h"
 #include "runtime/run/DiskSpace.h"
-
-#include <random>
+#include "runtime/support/Entropy.h"
 
 namespace eve::runtime {
 namespace {
@@ -42,10 +41,7 @@ DiskNeeds countNeeds(const Invocation &call, const RunFolder &folder, const Trai
           weights + getTotalBytes(getStateSlots(call.program))};
 }
 
-std::string drawRunId() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
+std::string drawRunId() { return fmt::format("{:016x}", drawEntropy()); }
 
 /// A run keeps its id and its origin. One that goes on from another's checkpoint gets its own.
 void identify(const RunFolder &folder, const ResumePoint &start, Record &record) {

@@ -1,11 +1,11 @@
 #include "runtime/cluster/LocalRanks.h"
 
+#include "runtime/support/Entropy.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Interrupt.h"
 #include "runtime/support/Stopwatch.h"
 
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -132,8 +132,7 @@ private:
 
 int runLocalRanks(int64_t count, Console &console,
                   const std::function<int(const Launch &)> &runRank) {
-  uint64_t random = 0; // Containers may share a network, and have the same process ids.
-  std::ignore = getrandom(&random, sizeof(random), GRND_NONBLOCK);
+  uint64_t random = drawEntropy(); // Containers may share a network, and have the same process ids.
   Launch launch{
       .launcher = kOwnLauncher, .size = count, .job = fmt::format("{}/{}", getpid(), random)};
   Supervisor supervisor(console);

@@ -3,11 +3,11 @@
 #include "runtime/hub/Environment.h"
 #include "runtime/hub/Patience.h"
 #include "runtime/support/Checksum.h"
+#include "runtime/support/Entropy.h"
 
 #include <unistd.h>
 
 #include <algorithm>
-#include <random>
 
 namespace eve::runtime::hub {
 namespace {
@@ -29,7 +29,7 @@ std::string readIfThere(const Path &path) {
 
 /// Unlike with `publish`, several processes may do this at once.
 void replace(const Path &path, const std::function<void(const Path &)> &create) {
-  Path partial = Path(path).concat(fmt::format(".{:08x}.tmp", std::random_device()()));
+  Path partial = Path(path).concat(fmt::format(".{:016x}.tmp", drawEntropy()));
   createFolders(path.parent_path());
   try {
     create(partial);
