@@ -4,7 +4,6 @@ import json
 import shutil
 
 from harness import BIN, INPUTS, MODELS, ROOT, TestCase, compiled, defines, read_steps, run
-
 from mock_hub import MockHub
 
 SAMPLES = ROOT / "test/runtime/tokenizer/fixtures"
@@ -38,7 +37,9 @@ class Tokenizers(TestCase):
         tokenizer.unlink()
         # With its separate questions, each one token, the model learns both answers by heart.
         for record in records:
-            answer = run(program, "generate", "--init-from", out, "--top-k=1", "--prompt", record["q"])
+            answer = run(
+                program, "generate", "--init-from", out, "--top-k=1", "--prompt", record["q"]
+            )
             self.assertEqual(answer.stdout, record["a"] + "\n")
 
     def test_one_id_serves_for_weights_and_tokenizer_on_two_ranks(self):
@@ -54,7 +55,9 @@ class Tokenizers(TestCase):
             hub.publish("acme/small", files)
             flags = ["--init-from=acme/small", "--out", second, "--stop-at-step=2"]
             run(*train, *flags, env=hub.environment())
-            ids = run(BIN / "eve-data", "ids", data, "--tokenizer=acme/small", env=hub.environment())
+            ids = run(
+                BIN / "eve-data", "ids", data, "--tokenizer=acme/small", env=hub.environment()
+            )
         self.assertEqual(ids.stdout, run(BIN / "eve-data", "ids", data, "--tokenizer", base).stdout)
 
         shutil.rmtree(self.folder / "hub")

@@ -1,4 +1,4 @@
-"""Small tokenizers of each style that eve reads, trained by `tokenizers`, and hard text for them."""
+"""Small tokenizers of each style that eve reads, trained by `tokenizers`, and hard text."""
 
 import json
 import random
@@ -17,7 +17,22 @@ THREE_DIGITS = (
 SNIPPETS = [
     *("the", " the", " and", "The", "HELLO", "model", " of", "a", "e", "x", "_", "aaaaaaa"),
     *("'s", "'t", "'ll", "'S", "'LL", "'Ve", "'\u017f", "'", "''", ".", ", ", "!?", "--", "/", "("),
-    *(" ", " ", " ", "  ", "   ", " " * 30, "\n", "\n\n", "\r\n", " \n", "\n  ", "\t", "\r", "\x0b"),
+    *(
+        " ",
+        " ",
+        " ",
+        "  ",
+        "   ",
+        " " * 30,
+        "\n",
+        "\n\n",
+        "\r\n",
+        " \n",
+        "\n  ",
+        "\t",
+        "\r",
+        "\x0b",
+    ),
     *("\0", "\x1c", "\x7f", "\x85", "\xa0", "\u180e", "\u2028", "\u200b", "\u3000", "\ufeff", MARK),
     *("1", "12", "1234567", " 42", "\xb2", "\xbd", "\u0663", "\u2167", "\U00011de0", "\U00010d40"),
     *("\xe9", "e\u0301", "\u0301", "\u0323\u0307", "\u0958", "\u212b", "\ufb01", "\u1100\u1161"),
@@ -88,9 +103,16 @@ def make_whole_words(text: str, size: int) -> Tokenizer:
 
 
 def make_sentence_piece(
-    text: str, size: int, scheme: str | None, splits: bool = False, falls_back: bool = True
+    text: str,
+    size: int,
+    scheme: str | None,
+    splits: bool = False,
+    falls_back: bool = True,
+    merges_stand_ins: bool = False,
 ) -> Tokenizer:
     """As Llama 2 is: in its older form, if `scheme` is None."""
+    if not merges_stand_ins:  # No published one does, and eve then takes a slower way.
+        text = text.replace("<0x0A>", "").replace("<unk>", "")
     tokenizer = Tokenizer(models.BPE(unk_token="<unk>", fuse_unk=True, byte_fallback=falls_back))
     tokenizer.pre_tokenizer = pre.Metaspace(split=splits)
     names = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256 * falls_back))]
@@ -125,6 +147,7 @@ MAIN_STYLES: dict[str, Maker] = {
 STYLES: dict[str, Maker] = {
     **MAIN_STYLES,
     "metaspace-split": partial(make_sentence_piece, scheme="always", splits=True),
+    "merged-stand-ins": partial(make_sentence_piece, scheme="first", merges_stand_ins=True),
     "unknowns": partial(make_sentence_piece, scheme="never", falls_back=False),
     "prefix-space": partial(make_byte_level, steps=(pre.Digits(False),), prefix=True),
     "no-split": partial(make_byte_level, splits=False, normalizer=normalizers.NFKD()),

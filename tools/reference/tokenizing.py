@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import itertools
 import json
 import os
 import shlex
@@ -63,7 +64,8 @@ def compare(flags: Sequence[object], encode: Encoder, texts: list[str]) -> str:
         ours = [int(id) for id in call(BIN / "eve-data", "ids", "-", *flags, given=text).split()]
         theirs = encode(text)
         if ours != theirs:
-            at = len(os.path.commonprefix([ours, theirs]))
+            pairs = enumerate(itertools.zip_longest(ours, theirs))
+            at = next(place for place, (one, other) in pairs if one != other)
             near = slice(max(at - 3, 0), at + 8)
             shown = call(BIN / "eve-data", "text", "-", *flags, given=join(theirs[near]))
             raise AssertionError(f"at {shown!a}: {ours[near]} in eve, {theirs[near]} outside")
@@ -151,11 +153,24 @@ def check_world(folder: Path) -> Iterator[str]:
     yield compare(["--tokenizer", path], TRIE_TOKENIZER(str(path)).encode, list_texts(True))
 
 
+def check_classes(folder: Path) -> Iterator[str]:
+    """The settings beside vocab.json say how text is split, and which tokens are special."""
+    from transformers import AutoTokenizer  # It is slow to load.
+
+    download_merges(folder)
+    for name, prefix in [("GPT2Tokenizer", True), ("Qwen2Tokenizer", False)]:
+        settings = {"tokenizer_class": name, "add_prefix_space": prefix, "eos_token": END}
+        settings |= {"pad_token": "[left]", "additional_special_tokens": ["[right]", "word"]}
+        (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+        encode = partial(AutoTokenizer.from_pretrained(folder).encode, add_special_tokens=False)
+        yield f"{name}: {compare(['--tokenizer', folder], encode, [styles.draw_text(4, 9000)])}"
+
+
 def check_export(folder: Path) -> Iterator[str]:
     """Whatever a run was trained with, transformers gives the same ids from its export."""
     from transformers import AutoTokenizer  # It is slow to load.
 
-    sizes = {"n_layer": 1, "n_embd": 8, "n_head": 1, "ffn_size": 8, "vocab_size": 50304}
+    sizes = {"n_layer": 1, "n_embd": 8, "n_head": 1, "ffn_size": 8, "vocab_size": 128256}
     sizes |= {"n_kv_head": 1, "block_size": 8, "batch_size": 1}
     program, data = folder / "model", folder / "data.txt"
     consts = [f"-D{name}={value}" for name, value in sizes.items()]
@@ -164,7 +179,12 @@ def check_export(folder: Path) -> Iterator[str]:
     whole = folder / "whole.json"
     styles.make_sentence_piece(read_prose()[:9000], 500, scheme=None).save(str(whole))
     ranks = write_ranks(folder)[0]
+    # With as many ranks as Llama 3's file has, it is taken for that.
+    longer = folder / "longer.tiktoken"
+    lines = (b"%s %d\n" % (base64.b64encode(b"\xff%d" % id), id) for id in range(50256, 128000))
+    longer.write_bytes(ranks.read_bytes() + b"".join(lines))
     for name, end, flags in [
+        ("longer", "<|end_of_text|>", [longer]),
         ("merges", END, [download_merges(folder)]),
         ("ranks", END, [ranks]),
         ("pattern", "[left]", [ranks, "--split-pattern=cl100k_base", "--separator=[left]"]),
@@ -176,6 +196,7 @@ def check_export(folder: Path) -> Iterator[str]:
         call(program, "export", "--init-from", run, "--out", out)
         other = AutoTokenizer.from_pretrained(out)
         assert other.eos_token == end, json.loads((out / "tokenizer_config.json").read_text())
+        assert other.encode("") == {"longer": [128000], "whole": [1]}.get(name, [])
         encode = partial(other.encode, add_special_tokens=False)
         yield f"{name}: {compare(flags, encode, [styles.draw_text(3, 5000)])}"
 
@@ -189,5 +210,6 @@ CHECKS: dict[str, Callable[[Path], Iterator[str]]] = {
     "world": check_world,
     "every-character": check_every_character,
     **{f"style-{name}": partial(check_style, make) for name, make in styles.STYLES.items()},
+    "classes": check_classes,
     "export": check_export,
 }
