@@ -24,7 +24,7 @@ int32_t findStandIn(int32_t code) {
   constexpr int32_t kControl = 1;
   if (code == kNoCharacter)
     return kControl;
-  const StandIn *range = findRange<StandIn>(kStandIns, code);
+  const auto *range = findRange<StandIn>(kStandIns, code);
   return range ? range->standIn : code;
 }
 

@@ -183,13 +183,14 @@ def check_export(folder: Path) -> Iterator[str]:
     longer = folder / "longer.tiktoken"
     lines = (b"%s %d\n" % (base64.b64encode(b"\xff%d" % id), id) for id in range(50256, 128000))
     longer.write_bytes(ranks.read_bytes() + b"".join(lines))
-    for name, end, flags in [
+    cases: list[tuple[str, str, list[object]]] = [
         ("longer", "<|end_of_text|>", [longer]),
         ("merges", END, [download_merges(folder)]),
         ("ranks", END, [ranks]),
         ("pattern", "[left]", [ranks, "--split-pattern=cl100k_base", "--separator=[left]"]),
         ("whole", "</s>", [whole]),
-    ]:
+    ]
+    for name, end, flags in cases:
         run, out = folder / f"run-{name}", folder / name
         flags = ["--tokenizer", *flags, "--add-tokens", "[left]", "[right]"]
         call(program, "--data", data, "--max-steps=1", "--grad-accum=1", "--out", run, *flags)

@@ -17,7 +17,7 @@ inline const JsonTree &getMember(const JsonTree &object, std::string_view key) {
 
 /// Writers leave a setting out, or make it null, to mean its default.
 template <typename Value>
-Value getSetting(const JsonTree &object, std::string_view key, Value otherwise = {}) {
+Value getSetting(const JsonTree &object, std::string_view key, const Value &otherwise = {}) {
   const JsonTree &value = getMember(object, key);
   return value.is_null() ? otherwise : value.get<Value>();
 }

@@ -67,8 +67,11 @@ std::optional<std::string> decodeBase64(std::string_view text) {
     if (value == std::string_view::npos)
       return std::nullopt;
     bits = bits << 6 | value;
-    if ((count += 6) >= 8)
-      bytes += static_cast<char>(bits >> (count -= 8));
+    count += 6;
+    if (count >= 8) {
+      count -= 8;
+      bytes += static_cast<char>(bits >> count);
+    }
   }
   return bytes;
 }
