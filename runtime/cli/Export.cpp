@@ -101,7 +101,7 @@ void stageWhole(const Invocation &call, const Import &incoming, const TensorRead
       before.is_number() && before != config["vocab_size"])
     call.console.warn(
         fmt::format("the vocab_size was {} when imported, and is now {}. Check that the "
-                    "export's tokenizer and special ids, which are the imported ones, still fit",
+                    "export's tokenizer fits, and the imported special ids in its configs",
                     before.dump(), config["vocab_size"].dump()));
   if (config.contains("model_type"))
     config["dtype"] = config["torch_dtype"] = isNarrow(call) ? "bfloat16" : "float32";

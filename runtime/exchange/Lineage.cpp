@@ -42,7 +42,8 @@ bool hasFrozen(const std::string &base, const program::Program &program,
   std::set<std::string> trained = getTrainedVariables(program);
   bool isSame = false;
   std::optional<Error> misfit = attempt([&] {
-    Import theirs({openWeights(fetchWeights(base, console).file)}, getExchange(program), getWeightSlots(program),
+    Import theirs({openWeights(fetchWeights(base, console).file)}, getExchange(program),
+                  getWeightSlots(program),
                   /*appliesInitRules=*/false);
     checkMatch(theirs, theirs.getSlots());
     isSame = std::ranges::all_of(theirs.getSlots(), [&](const TensorSlot &slot) {
@@ -97,7 +98,8 @@ Ancestor chooseBase(std::span<const Ancestor> lineage, const program::Program &p
     return lineage.front();
   // An earlier run may have trained what this one froze.
   const Ancestor &oldest = lineage.back();
-  bool isShared = nearest->isRun() && !oldest.isRun() && hasFrozen(oldest.name, program, weights, console);
+  bool isShared =
+      nearest->isRun() && !oldest.isRun() && hasFrozen(oldest.name, program, weights, console);
   return isShared ? oldest : *nearest;
 }
 

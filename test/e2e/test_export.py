@@ -3,53 +3,13 @@
 import json
 import shutil
 
-from harness import (
-    CHECKPOINTS,
-    MODELS,
-    TestCase,
-    compiled,
-    evaluate,
-    list_checkpoints,
-    read_lines,
-    run,
-)
-from mock_hub import MockHub
-from weights import (
-    DATA,
-    EXPECTED,
-    QUICKLY,
-    SIZES,
-    configured,
-    export,
-    read_published,
-    read_raw,
-    write_raw,
-)
-
-LORA = ["-Dlora_rank=3", "-Dlora_alpha=5"]
-
-
-def read_json(path):
-    return json.loads(path.read_text())
+from harness import CHECKPOINTS, MODELS, compiled, evaluate, list_checkpoints, run
+from exports import LORA, ExportCase, read_json
+from weights import DATA, EXPECTED, SIZES, configured, export, read_published, read_raw
 
 
 def read_files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-class ExportCase(TestCase):
-    def setUp(self):
-        super().setUp()
-        self.run_folder, self.out = self.folder / "run", self.folder / "out"
-
-    def train(self, program, source, *flags, **settings):
-        """Gives the last validation loss."""
-        data = ["--data", DATA, "--val-data", DATA, "--init-from", source, "--out", self.run_folder]
-        run(program, *data, *QUICKLY, "--max-steps=3", "--lr=0.01", *flags, **settings)
-        return read_lines(self.run_folder)[-1]["val_loss"]
-
-    def list_files(self):
-        return sorted(path.name for path in self.out.iterdir())
 
 
 class Export(ExportCase):
@@ -72,6 +32,23 @@ class Export(ExportCase):
         config = read_json(CHECKPOINTS / "llama/config.json")
         types = {"dtype": "float32", "torch_dtype": "float32"}
         self.assertEqual(read_json(self.out / "config.json"), config | types)
+
+    def test_the_tokenizer_is_the_one_that_the_run_used(self):
+        source = shutil.copytree(CHECKPOINTS / "llama", self.folder / "source")
+        for name in ("tokenizer.json", "merges.txt"):
+            (source / name).write_text("{}")
+        vocab = {letter: number for number, letter in enumerate("abc.")}
+        own = self.folder / "letters.json"
+        own.write_text(json.dumps({"model": {"type": "BPE", "vocab": vocab, "merges": []}}))
+        program = configured("llama_lora", "llama", *LORA)
+        self.train(program, source, "--tokenizer", own, "--separator=.")
+        own.unlink()
+        for flags in ([], ["--trained-only"]):
+            export(program, self.run_folder, self.out, *flags)
+            self.assertEqual(read_json(self.out / "tokenizer.json")["model"]["vocab"], vocab)
+            self.assertNotIn("merges.txt", self.list_files())
+            prompt = ["--prompt=cab", "--max-tokens=0"]
+            self.assertIn("cab", run(program, "generate", "--init-from", self.out, *prompt).stdout)
 
     def test_the_trained_tensors_alone_have_the_names_of_peft(self):
         program = configured("llama_lora", "llama", *LORA)
@@ -236,119 +213,3 @@ class Folders(ExportCase):
         self.train(program, CHECKPOINTS / "llama")
         said = export(program, self.run_folder, self.run_folder, status=1).stderr
         self.assertIn("holds a run", said)
-
-
-class Adapters(ExportCase):
-    def adapt(self, name, rules):
-        model = self.folder / f"adapted_{len(list(self.folder.glob('*.dsl')))}.dsl"
-        model.write_text(f'import "{MODELS / name}.dsl"\n{rules}\n')
-        return compiled(model, "--config", CHECKPOINTS / name, *SIZES)
-
-    def name_base(self, program):
-        said = export(program, self.run_folder, self.out, "--trained-only").stderr
-        return read_json(self.out / "adapter_config.json")["base_model_name_or_path"], said
-
-    def test_the_base_is_a_published_model_if_one_has_the_frozen_weights(self):
-        program, published = configured("llama_lora", "llama", *LORA), CHECKPOINTS / "llama"
-        self.train(program, published / "model.safetensors.index.json")
-        self.assertEqual(self.name_base(program), (str(published), ""))
-        first, self.run_folder = self.run_folder, self.folder / "second"
-        loss = self.train(program, first)
-        self.assertEqual(self.name_base(program), (str(published), ""))
-        self.assertAlmostEqual(evaluate(program, self.out, DATA), loss, delta=1e-6)
-
-        whole = self.run_folder = self.folder / "whole"
-        self.train(configured("llama", "llama"), published)
-        self.run_folder = self.folder / "third"
-        loss = self.train(program, whole)
-        base, said = self.name_base(program)
-        self.assertEqual(base, str(whole))
-        self.assertIn("PEFT cannot load a run", said)
-        self.assertAlmostEqual(evaluate(program, self.out, DATA), loss, delta=1e-6)
-
-    def test_a_base_from_the_hub_is_named_by_its_id(self):
-        program = configured("llama_lora", "llama", *LORA)
-        hub = self.enterContext(MockHub(self.folder))
-        commit, online = hub.publish("acme/tiny", CHECKPOINTS / "llama"), hub.environment()
-        source = "acme/tiny"
-        for name in ("first", "second"):
-            self.run_folder = self.folder / name
-            loss = self.train(program, source, env=online)
-            source = self.run_folder
-            flags = ["--init-from", source, "--out", self.out, "--trained-only"]
-            run(program, "export", *flags, env=online)
-            config = read_json(self.out / "adapter_config.json")
-            self.assertEqual(config["base_model_name_or_path"], "acme/tiny")
-            self.assertEqual(config["revision"], commit)
-
-        hub.publish("acme/tiny", CHECKPOINTS / "olmoe")
-        said = run(program, "eval", "--init-from", self.out, "--data", DATA, "--json", env=online)
-        self.assertAlmostEqual(json.loads(said.stdout)["loss"], loss, delta=1e-6)
-
-    def test_a_default_or_an_unread_key_is_no_change_of_the_base(self):
-        base = shutil.copytree(CHECKPOINTS / "llama", self.folder / "base")
-        config = read_json(base / "config.json") | {"head_dim": None}
-        (base / "config.json").write_text(json.dumps(config))
-        program = compiled(MODELS / "llama_lora.dsl", "--config", base, *SIZES, "-Dlora_rank=1")
-        (base / "config.json").write_text(json.dumps(config | {"dtype": "float32"}))
-        self.train(program, base)
-        self.assertEqual(self.name_base(program), (str(base), ""))
-
-    def test_half_of_a_lora_is_refused(self):
-        program = configured("llama_lora", "llama", *LORA)
-        self.train(program, CHECKPOINTS / "llama")
-        export(program, self.run_folder, self.out, "--trained-only")
-        whole, adapter = self.run_folder / "model.safetensors", self.out / "adapter_model.safetensors"
-        halved = "model.layers.1.mlp.up_proj.lora_A"
-        tensors = read_raw(whole)
-
-        def drop(path, text):
-            return {name: value for name, value in read_raw(path).items() if text not in name}
-
-        def refuse(weights):
-            said = export(program, weights, self.folder / "merged", status=1).stderr
-            self.assertIn(f"lora_B, but {halved} is missing", said)
-
-        refuse(write_raw(self.folder / "half.safetensors", drop(whole, halved)))
-        refuse(write_raw(adapter, drop(adapter, halved)))
-        # The other half must not come from a base that has one either.
-        config = {"base_model_name_or_path": str(self.run_folder)}
-        (self.out / "adapter_config.json").write_text(json.dumps(config))
-        refuse(adapter)
-
-        without = write_raw(self.folder / "without.safetensors", drop(whole, halved[:-1]))
-        export(program, without, self.folder / "merged")
-        name = "model.layers.1.mlp.up_proj.weight"
-        self.assertEqual(read_raw(self.folder / "merged/model.safetensors")[name], tensors[name])
-
-    def test_peft_is_told_of_experts_as_it_has_them(self):
-        rules = """
-            wrap "**.q_proj" with LoRA(rank = 2)
-            wrap "**.experts.*.*_proj" with LoRA(rank = 3, alpha = 5)
-            freeze "**" except "**.lora_*"
-        """
-        program = self.adapt("olmoe", rules)
-        loss = self.train(program, CHECKPOINTS / "olmoe")
-        export(program, self.run_folder, self.out, "--trained-only")
-        config = read_json(self.out / "adapter_config.json")
-        self.assertEqual((config["r"], config["lora_alpha"]), (3, 5))
-        for name in ("gate_proj", "up_proj", "down_proj", "2.down_proj"):
-            self.assertIn(f"model.layers.0.mlp.experts.{name}", config["target_modules"])
-        self.assertAlmostEqual(evaluate(program, self.out, DATA), loss, delta=1e-6)
-
-    def test_experts_that_peft_would_pass_over_are_refused(self):
-        some = """
-            wrap ("**.gate_proj", "**.up_proj") with LoRA(rank = 2)
-            freeze "**" except "**.lora_*"
-        """
-        for rules, message in (
-            (some, "experts.0.down_proj has no LoRA"),
-            (some + 'wrap "**.down_proj" with LoRA(rank = 3)', "is unlike another expert layer's"),
-            ('wrap "**.q_proj" with LoRA(rank = 2)', "experts.0.gate_proj.weight is trained"),
-        ):
-            shutil.rmtree(self.run_folder, ignore_errors=True)
-            program = self.adapt("olmoe", rules)
-            self.train(program, CHECKPOINTS / "olmoe")
-            said = export(program, self.run_folder, self.out, "--trained-only", status=1).stderr
-            self.assertIn(message, said)
-            self.assertIn("without --trained-only", said)

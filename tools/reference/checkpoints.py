@@ -171,7 +171,9 @@ def check_random(
     yield from trial.check_export()
 
 
-def check_adapted(kind: str, settings: Mapping[str, object], rules: str, folder: Path) -> Iterator[str]:
+def check_adapted(
+    kind: str, settings: Mapping[str, object], rules: str, folder: Path
+) -> Iterator[str]:
     """A LoRA that `rules` put on a shipped model."""
     model = folder / f"{kind}_lora.dsl"
     model.write_text(f'import "{ROOT}/models/{kind}.dsl"\n{rules}\n')

@@ -33,6 +33,7 @@ GROUPS = {
     "muon": "muon",
     "one-command": "one_command",
     "parquet": "parquet_rows",
+    "script-files": "script_files",
     "tokenizers": "tokenizing",
     "warm-starts": "arms",
 }
