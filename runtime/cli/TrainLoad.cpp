@@ -70,9 +70,7 @@ Progress goOnFromScript(Invocation &call, const Path &file, Device &device, Batc
       progress.step, file.string(), formatCount(rows, "row")));
   progress.tokens = rows * call.program.block_size();
   progress.dataPosition = data.joinPositions(call.team.gather([&] {
-    Batch batch;
-    for (int64_t done = 0; done < batches; ++done)
-      data.next(batch);
+    data.skip(batches);
     return data.getPosition();
   }));
   return progress;
