@@ -11,8 +11,9 @@ from safetensors.torch import save_file
 from torch.nn import functional as F
 
 import parity
+import takeover
 import write_checkpoints
-from harness import FIXTURE_VERSION, FIXTURES
+from harness import FIXTURE_VERSION, FIXTURES, INPUTS
 from comparison import Answer, judge, read_metrics
 
 # parity.py draws the training options, the weights, the data and the sizes that are not given here.
@@ -137,6 +138,10 @@ def main():
     chosen = sys.argv[1:]
     if not chosen or "checkpoints" in chosen:
         write_checkpoints.main()
+    if not chosen or "scripts" in chosen:
+        for name in ("experts", "adapted"):
+            (folder := INPUTS / "scripts" / name).mkdir(parents=True, exist_ok=True)
+            takeover.record(takeover.SCRIPTS[name], folder)
     if not chosen:
         shutil.rmtree(FIXTURES, ignore_errors=True)
     for record, table in ((record_probe, PROBES), (record_parity, PARITY)):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from checkpoint import compare_checkpoint
 from ranks import compare_memory, compare_speed
 from rows import DEFAULT_ROWS, ROOT, ROWS, Row
 from sides import MIB, Result, Side, announce, measure, spread
@@ -17,7 +18,7 @@ from table import format_table
 from trainer import TrainerError
 
 SIDES = ("eve", "eager", "compile", "eager-tuned", "compile-tuned")
-OTHER_ROWS = ("scaling", "memory", "data")
+OTHER_ROWS = ("scaling", "memory", "data", "checkpoint")
 
 
 def describe(result: Result, ours: Result | None, row: Row, peak_flops: float) -> dict[str, str]:
@@ -88,6 +89,8 @@ def main() -> None:
     for name in args.rows:
         if name == "scaling":
             compare_speed(args.sides, args.rounds)
+        elif name == "checkpoint":
+            compare_checkpoint(args.threads, args.rounds)
         elif name == "memory":
             compare_memory()
         elif name == "data":

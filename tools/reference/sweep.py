@@ -34,6 +34,7 @@ GROUPS = {
     "one-command": "one_command",
     "parquet": "parquet_rows",
     "script-files": "script_files",
+    "take-overs": "takeover",
     "tokenizers": "tokenizing",
     "warm-starts": "arms",
 }
