@@ -89,7 +89,7 @@ std::unique_ptr<Dataset> openDataset(const Invocation &call, std::string_view ke
   Reading reading = getReading(arguments);
   if (program.has_rows())
     return openRows(std::move(sources), getRowFormat(call), program.block_size(),
-                    reading.skipsBadRecords);
+                    {reading.skipsBadRecords, arguments.isSet("pack-rows")});
   reading.tokenizer = openTokenizer(call);
   reading.vocabSize = program.vocab_size();
   return openTokens(std::move(sources), std::move(reading), program.block_size(), call.console);

@@ -55,6 +55,18 @@ FlagGroup getReadingFlags() {
             .memory = Remembered}}};
 }
 
+FlagGroup getReadingFlags(const program::Program &program) {
+  FlagGroup group = getReadingFlags();
+  if (program.has_rows())
+    group.flags.push_back({.name = "pack-rows",
+                           .help = "Put neighbouring records in one row while they fit. Each then "
+                                   "sees those before it.",
+                           .defaultValue = "false",
+                           .memory = Fixed,
+                           .placeholder = "[true|false]"});
+  return group;
+}
+
 FlagGroup getDataFlags(const program::Program &program) {
   return {
       "Data",

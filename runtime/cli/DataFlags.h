@@ -8,6 +8,8 @@ namespace eve::runtime {
 std::string describeDataFiles(const program::Program &program);
 /// Those that say how sources are read, for any command that has some.
 FlagGroup getReadingFlags();
+/// The same, with those that only some models have.
+FlagGroup getReadingFlags(const program::Program &program);
 FlagGroup getDataFlags(const program::Program &program);
 FlagGroup getValidationFlags();
 

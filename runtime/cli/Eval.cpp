@@ -15,8 +15,8 @@ namespace eve::runtime {
 namespace {
 
 /// A run's subset and split belong to its own data, so they are not taken over.
-FlagGroup getOwnReadingFlags() {
-  FlagGroup group = getReadingFlags();
+FlagGroup getOwnReadingFlags(const program::Program &program) {
+  FlagGroup group = getReadingFlags(program);
   for (Flag &flag : group.flags)
     if (flag.name == "subset" || flag.name == "split")
       flag.memory = Flag::Memory::Forgotten;
@@ -43,7 +43,7 @@ std::vector<FlagGroup> getEvalFlags(const program::Program &program) {
          .defaultValue = "0",
          .least = 0},
         getJsonFlag()}},
-      getOwnReadingFlags(),
+      getOwnReadingFlags(program),
       getTokenizerFlags(program),
       getMachineFlags(program)};
   addModelOptions(program, groups);

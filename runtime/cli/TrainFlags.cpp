@@ -71,8 +71,8 @@ FlagGroup getRunFlags() {
 
 std::vector<FlagGroup> getTrainFlags(const program::Program &program) {
   std::vector<FlagGroup> groups{
-      getDataFlags(program), getReadingFlags(),  getTokenizerFlags(program), getRunFlags(),
-      getValidationFlags(),  getWatchingFlags(), getMachineFlags(program)};
+      getDataFlags(program), getReadingFlags(program), getTokenizerFlags(program), getRunFlags(),
+      getValidationFlags(),  getWatchingFlags(),       getMachineFlags(program)};
   addTrainingOptions(program, groups);
   addRateFlags(groups.back());
   groups.push_back(getAfterwardsFlags());

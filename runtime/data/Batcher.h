@@ -57,8 +57,8 @@ protected:
   };
 
   /// `name` is for messages.
-  Batcher(const BatchOptions &options, int64_t rowsInPass, std::string name)
-      : options(options), rowsInPass(rowsInPass), name(std::move(name)) {}
+  Batcher(BatchOptions options, int64_t rowsInPass, std::string name)
+      : options(std::move(options)), rowsInPass(rowsInPass), name(std::move(name)) {}
 
   /// Returns the number of positions that are not padding.
   virtual int32_t fill(const Row &row) = 0;

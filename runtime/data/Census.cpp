@@ -37,7 +37,8 @@ Census count(const StreamRange &range, int64_t length, int64_t budget) {
       bool wasShort = inDocument <= length;
       inDocument += std::ssize(tokens);
       census.longDocuments += wasShort && inDocument > length && passage->ids.empty() ? 1 : 0;
-      if ((budget -= passage->getBytes()) >= 0)
+      budget -= passage->getBytes();
+      if (budget >= 0)
         continue;
       bytesRead += std::clamp<int64_t>(scale(file.bytes, reader.getShareRead()), 1,
                                        std::max<int64_t>(segment.bytes, 1));

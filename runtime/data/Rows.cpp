@@ -34,7 +34,7 @@ std::vector<std::string> listFields(const RowFormat &format) {
 
 /// The records that pass the filters.
 struct Index {
-  Index(Sources sources, RowFormat rowFormat, int64_t length, bool skipsBadRecords)
+  Index(Sources sources, RowFormat rowFormat, int64_t length, RowOptions given)
       : store(std::move(sources)), format(std::move(rowFormat)) {
     const auto &filters = format.getRows().filters();
     std::vector<int64_t> skipped(filters.size());
@@ -42,7 +42,7 @@ struct Index {
     std::string firstProblem;
     Checksum checksum;
     ReadOptions options{.textField = "", .fields = listFields(format)};
-    if (skipsBadRecords)
+    if (given.skipsBadRecords)
       options.onBadRecord = [&](const std::string &problem) {
         if (bad++ == 0)
           firstProblem = problem;
@@ -62,7 +62,7 @@ struct Index {
       }
       int64_t own = countPositions(format.layOut(fields));
       cut += own > length ? 1 : 0;
-      positions += std::min(own, length);
+      place(std::min(own, length), given.packs ? length : 0);
       return true;
     });
     identity.fingerprint = checksum.finish();
@@ -88,15 +88,40 @@ struct Index {
                                    all, formatCount(length)));
   }
 
+  /// Gives the next record, which has `own` positions, a row, or the last one if that stays within
+  /// `most`.
+  void place(int64_t own, int64_t most) {
+    int64_t joined = lastLength + 1 + own; // The last target before it becomes an input.
+    bool fits = !firstRecords.empty() && joined <= most;
+    if (!fits)
+      firstRecords.push_back(store.getSize());
+    positions += fits ? 1 + own : own;
+    lastLength = fits ? joined : own;
+  }
+
+  int64_t countRows() const { return std::ssize(firstRecords); }
+
   Elements read(int64_t row, const RowFormat::Draw &draw = nullptr) {
-    return withContext(store.getFile(row).name + " has changed since it was checked",
-                       [&] { return format.layOut(format.parse(store.read(row)), draw); });
+    Elements all;
+    int64_t end = row + 1 < countRows() ? firstRecords[row + 1] : store.getSize();
+    for (int64_t record = firstRecords[row]; record < end; ++record) {
+      Elements own =
+          withContext(store.getFile(record).name + " has changed since it was checked",
+                      [&] { return format.layOut(format.parse(store.read(record)), draw); });
+      if (!own.empty()) // One record does not predict the next.
+        own.front().target = RowFormat::kNotScored;
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    return all;
   }
 
   RecordStore store;
   RowFormat format;
   /// Of all rows, without padding.
   int64_t positions = 0;
+  int64_t lastLength = 0;
+  /// By row.
+  std::vector<int64_t> firstRecords;
   Dataset::Identity identity;
   std::vector<std::string> losses;
 };
@@ -152,7 +177,7 @@ public:
   int64_t countRows(int64_t) const override { return range.size; }
   double getMeanLength(int64_t) const override {
     const Index &index = *range.index;
-    return static_cast<double>(index.positions) / static_cast<double>(index.store.getSize());
+    return static_cast<double>(index.positions) / static_cast<double>(index.countRows());
   }
 
   std::string describeRun(int64_t steps, int64_t rows, int64_t) const override {
@@ -192,11 +217,9 @@ private:
 } // namespace
 
 std::unique_ptr<Dataset> openRows(Sources sources, RowFormat format, int64_t length,
-                                  bool skipsBadRecords) {
-  auto index =
-      std::make_shared<Index>(std::move(sources), std::move(format), length, skipsBadRecords);
-  return std::make_unique<RowSet>(
-      RowRange{index, 0, index->store.getSize(), index->store.getName()});
+                                  RowOptions options) {
+  auto index = std::make_shared<Index>(std::move(sources), std::move(format), length, options);
+  return std::make_unique<RowSet>(RowRange{index, 0, index->countRows(), index->store.getName()});
 }
 
 } // namespace eve::runtime

@@ -207,10 +207,23 @@ TEST_F(Records, ComeFromParquetToo) {
 TEST_F(Records, BadOnesMayBeSkippedAndCounted) {
   writeFile("data.jsonl", "{\"a\": [1]}\n{\"a\": [\n{}\n{\"a\": [2]}");
   auto data = openRows({{findLocalFile("data.jsonl")}}, RowFormat(rows, {{"keep", 0}}, nullptr),
-                       kLength, /*skipsBadRecords=*/true);
+                       kLength, {.skipsBadRecords = true});
   EXPECT_THAT(listAnswers(*data), ElementsAre(1, 2));
   EXPECT_THAT(data->describeLosses(),
               ElementsAre(HasSubstr("2 bad records. The first is data.jsonl:2")));
+}
+
+TEST_F(Records, PackedOnesShareARowAndKeepTheirTargets) {
+  writeFile("data.jsonl", "{\"a\": [1]}\n{\"a\": [2, 3]}\n{\"a\": [4, 5]}\n{\"a\": [6, 7]}");
+  auto data = openRows({{findLocalFile("data.jsonl")}}, RowFormat(rows, {{"keep", 0}}, nullptr),
+                       kLength, {.packs = true});
+  EXPECT_EQ(data->countRows(kLength), 3);
+  EXPECT_EQ(data->getMeanLength(kLength), 4);
+  Batch batch;
+  ASSERT_TRUE(data->open({2, kLength})->next(batch));
+  EXPECT_THAT(batch.tokens, ElementsAre(90, 101, 150, 90, 102, 103, 90, 104, 105, 0, 0, 0));
+  EXPECT_THAT(batch.targets, ElementsAre(1, kIds, 0, 2, 3, kIds, 4, 5, kIds, 0, 0, 0));
+  EXPECT_THAT(batch.scored, ElementsAre(1, 1, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0));
 }
 
 TEST_F(Records, AFaultIsNamedWithItsLine) {
