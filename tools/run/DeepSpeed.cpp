@@ -53,7 +53,7 @@ public:
       set(isBf16 ? bf16 : fp16, "precision", isBf16 ? "bf16" : "fp16");
     else if (!file.isAuto(bf16) && !file.isAuto(fp16))
       flags.addUnlessGiven({"precision", {"fp32"}});
-    for (auto [key, name] : {std::pair{bf16, "bf16"}, {fp16, "fp16"}})
+    for (const auto &[key, name] : {std::pair{bf16, "bf16"}, {fp16, "fp16"}})
       if (file.getBoolean(key) == false && flags.get("precision") != name)
         file.markUsed(key);
     if (flags.get("precision") == "fp16" && (isFp16 || file.isAuto(fp16)))
@@ -68,8 +68,9 @@ public:
     set(kZero + ".cpu_offload", "offload-optimizer", file.getBoolean(kZero + ".cpu_offload"));
     set(kZero + ".cpu_offload_param", "offload-params",
         file.getBoolean(kZero + ".cpu_offload_param"));
-    for (auto [key, flag] : {std::pair{kZero + ".offload_optimizer.device", "offload-optimizer"},
-                             {kZero + ".offload_param.device", "offload-params"}})
+    for (const auto &[key, flag] :
+         {std::pair{kZero + ".offload_optimizer.device", "offload-optimizer"},
+          {kZero + ".offload_param.device", "offload-params"}})
       if (std::optional<std::string> device = file.getChoice(key, {"none", "cpu"}))
         set(key, flag, *device == "cpu" ? "true" : "false");
   }

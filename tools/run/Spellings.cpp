@@ -201,6 +201,7 @@ void refuseTwoPrecisions(const Flags &flags) {
 Flags respell(Flags &flags, const dsl::Outline &outline, const Vocabulary &vocabulary,
               Console &console) {
   std::vector<Spelling> own;
+  own.reserve(outline.flagRules.size());
   for (const auto &[typed, meaning, defaults] : outline.flagRules)
     own.push_back({typed, meaning, defaults,
                    meaning.empty() && defaults.empty() ? "this model has no use for it" : ""});
