@@ -14,6 +14,7 @@ from pathlib import Path
 from harness import (
     BIN,
     CHECKPOINTS,
+    INPUTS,
     MODELS,
     ROOT,
     TestCase,
@@ -24,6 +25,7 @@ from harness import (
     run,
     write_tokens,
 )
+from comparison import Answer, judge
 from mock_hub import MockHub
 from recorded import Fixture
 from weights import floats, read_published, read_raw, write_raw
@@ -129,6 +131,18 @@ class Scripts(TestCase):
         self.assertEqual(tensors["lm_head.weight"], tensors["transformer.wte.weight"])
         config = json.loads((self.home / "model_final/config.json").read_text())
         self.assertEqual((config["num_experts"], config["expert_intermediate_size"]), (3, 12))
+
+    def test_eve_goes_on_from_the_scripts_checkpoint(self):
+        saved = INPUTS / "scripts/experts"
+        problem = json.loads((saved / "problem.json").read_text())
+        (self.home / "checkpoints").mkdir()
+        shutil.copy(saved / problem["file"], self.home / "checkpoints/latest.pt")
+        words = ["models/eve_moe.dsl", "--data", saved / "data.bin", *problem["flags"]]
+        words += [f"--{name}={value}" for name, value in problem["consts"].items()]
+        words += [f"--grad-accum={problem['batches']}", "--checkpoint_dir=checkpoints"]
+        self.eve_run(*words, "--resume", "checkpoints/latest.pt")
+        answer = Answer(saved / "init.safetensors", saved)
+        self.assertTrue(*judge(answer, self.home / "checkpoints"))
 
     def test_llama(self):
         published = read_published("llama")
