@@ -414,7 +414,7 @@ private:
     Span typed = peek().span;
     FlagRule rule{parseFlagText()};
     if (!rule.typed.starts_with("--") || llvm::count(rule.typed, ' ') != 1)
-      fail(typed, "this must be a flag and its value, as in \"--wd *\" or \"--freeze body\"");
+      fail(typed, R"(this must be a flag and its value, as in "--wd *" or "--freeze body")");
     if (accept("="))
       rule.meaning = parseFlagText();
     if (!peek().startsLine && accept("with"))
