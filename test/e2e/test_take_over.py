@@ -113,6 +113,16 @@ class TakeOver(TestCase):
                 self.assertIn(message, result.stderr)
                 self.assertFalse(self.out.exists())
 
+    def test_what_the_script_trained_may_now_be_frozen(self):
+        (model := self.folder / "edited.dsl").write_text(
+            f'import "{MODELS}/eve_moe.dsl"\nfreeze "transformer.wte"\n'
+        )
+        program = compiled(model, *defines(**EXPERTS.problem["consts"]))
+        flags = (*EXPERTS.command()[1:], "--resume", EXPERTS.file, "--out", self.out)
+        self.assertRegex(run(program, *flags).stderr, "the script trained .*wte.weight, which")
+        loss = read_steps(EXPERTS.folder)[0]["loss"]
+        self.assertAlmostEqual(read_steps(self.out)[0]["loss"], loss, delta=1e-5)
+
     def test_another_optimizer_or_other_trained_tensors_are_refused(self):
         model = self.folder / "edited.dsl"
         for rule, message in (

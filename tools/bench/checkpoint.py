@@ -14,6 +14,9 @@ from sides import MIB, announce, spread
 from table import format_table
 from trainer import TrainerError
 
+# A virtual machine hands freed memory back to its host within seconds, and it is then far slower to
+# touch. A save meets such memory, so the plain copy must not get what a trainer has just freed.
+SETTLE_SECONDS = 8
 SAVED = re.compile(r"Saved (\S+) in ([\d.]+)s, of which training waited ([\d.]+)s")
 
 
@@ -36,6 +39,7 @@ def time_save(command: list[str]) -> tuple[float, float]:
 def time_copies(size: int) -> tuple[float, float]:
     """Into new memory, as a save must, and then into the same again. NumPy asks for huge pages."""
     source, target = np.ones(size, np.uint8), np.empty(size, np.uint8)
+    time.sleep(SETTLE_SECONDS)
     seconds = []
     for _ in range(2):
         start = time.perf_counter()

@@ -24,6 +24,7 @@ MODEL = ROOT / "test/e2e/Inputs/dropout.dsl"
 FLAGS = ["--nproc=2", "--threads=1", "--max-steps=80", "--grad-accum=2", "--save-every=2"]
 FLAGS += ["--keep=2", "--val-split=0.02", "--val-every=7", "--shuffle-buffer=16", "--resume"]
 RESULTS = ("step", "loss", "lr", "grad_norm", "loss_scale", "tokens", "val_loss")
+VICTIMS = ("launcher", "rank 0", "rank 1", "all")
 START_UP_SECONDS, STEP_SECONDS, PATIENCE_SECONDS = 0.06, 0.01, 600
 
 
@@ -68,7 +69,7 @@ def kill_once(command: Sequence[str], out: Path, dice: random.Random) -> bool:
     """Start or resume the run, and kill a part of it. False if it finished first."""
     lines = dice.randint(1, 12) if dice.random() < 0.75 else 0
     delay = dice.uniform(0, STEP_SECONDS if lines else START_UP_SECONDS)
-    victim = dice.choice((0, 1, "launcher", "all"))
+    victim = dice.choice(VICTIMS)
     goal = len(read_log(out)) + lines if lines else 0
     with subprocess.Popen(
         [*command, f"--out={out}"],
@@ -81,8 +82,7 @@ def kill_once(command: Sequence[str], out: Path, dice: random.Random) -> bool:
             wait_for_lines(process, out, goal)
             time.sleep(delay)
             if process.poll() is None:
-                ranks = dict(enumerate(find_ranks(process.pid)))
-                targets = {"launcher": process.pid, **ranks}
+                targets = dict(zip(VICTIMS, [process.pid, *find_ranks(process.pid)], strict=False))
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(targets.get(victim, -process.pid), signal.SIGKILL)
             errors = process.communicate(timeout=PATIENCE_SECONDS)[1]

@@ -26,7 +26,7 @@ SIZES = {"n_layer": 1, "n_embd": 8, "n_head": 2, "ffn_size": 8, "vocab_size": 19
 SIZES |= {"block_size": 8, "batch_size": 2}
 
 
-class LowRank(nn.Module):
+class LowRank(nn.Module):  # type: ignore[misc]
     """Keeps the projection as `base`, as the warm-start script does."""
 
     def __init__(self, base: nn.Linear, rank: int) -> None:
@@ -111,7 +111,7 @@ def take_steps(
         optimizer.zero_grad()
         batches = [rows.batch(step * ACCUMULATION + index) for index in range(ACCUMULATION)]
         loss = torch.stack([model(batch.inputs, batch.targets) for batch in batches]).mean()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         norm = nn.utils.clip_grad_norm_(model.parameters(), recipe.grad_clip)
         rate = train.learning_rate(recipe, step, STEPS)
         for group in optimizer.param_groups:

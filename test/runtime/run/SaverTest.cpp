@@ -75,6 +75,7 @@ protected:
 
 TEST_F(Saving, ASlowSaveHoldsItsOwnStepAndIsPublishedInMidStep) {
   EXPECT_EQ(runWithSlowSave("", "model.safetensors").status, 0);
+  EXPECT_THAT(readWholeFile("run/metrics.jsonl"), HasSubstr("time.save"));
   succeed(kFlags + "--out stopped --stop-at-step 4");
   expectSameCheckpoint(kFourth, "stopped/checkpoints/step-00000004");
 }
