@@ -14,5 +14,6 @@ eve_add_mlir_library(EveCpu
   RowKernel.cpp
   ScanKernel.cpp
   Target.cpp
+  Tiles.cpp
   LINK EveAnalysis EveCodegen
   DEPENDS EveCpuPassesIncGen)

@@ -20,147 +20,28 @@ int64_t getMultiplyScratchWords(const Target &target) {
   return getBlockWords(target) + kPackedRows / Tile::kHeight * kStripWords;
 }
 
-Destination Destination::from(Expr row, Expr column) const {
-  Expr offset = row * down + column;
-  return {result + offset, addend + offset, down, hasAddend};
-}
-
-namespace {
-
-/// The operands of a product, as the arguments and parameters of a generated function.
-struct Product {
-  Extents size;
-  Matrix lhs;
-  /// From one tile's rows of `lhs` to the next's.
-  Expr nextStrip;
-  Panels rhs;
-  Destination to;
-
-  void call(Library &library, const Twine &name,
-            function_ref<void(Emitter &, const Product &)> body) const {
-    library.call(*lhs.start.getEmitter(), name,
-                 {size.rows, size.columns, size.depth, lhs.start, lhs.down, lhs.across, nextStrip,
-                  rhs.start, rhs.down, rhs.nextPanel, to.result, to.addend, to.down, to.hasAddend},
-                 [&](Emitter &e, Exprs p) {
-                   body(e, {{p[0], p[1], p[2]},
-                            {p[3], p[4], p[5]},
-                            p[6],
-                            {p[7], p[8], p[9]},
-                            {p[10], p[11], p[12], p[13]}});
-                 });
-  }
-};
-
-} // namespace
-
-static void storeTile(Emitter &e, Library &library, const Product &p, ArrayRef<Expr> sums,
-                      int64_t vectors) {
-  int64_t lanes = library.target.lanes;
-  Expr hasAddend = unequal(p.to.hasAddend, 0);
-  Matrix addend{select(hasAddend, p.to.addend, library.getZeros(e)),
-                select(hasAddend, p.to.down, 0)};
-  Matrix result{p.to.result, p.to.down};
-  auto storeRow = [&](int64_t row, std::optional<Expr> lastMask) {
-    for (int64_t vector : llvm::seq(vectors)) {
-      Expr sum = sums[row * vectors + vector];
-      Expr from = addend.from(row, vector * lanes).start,
-           to = result.from(row, vector * lanes).start;
-      if (lastMask && vector == vectors - 1)
-        e.storeMasked(to, sum + e.loadMasked(from, sum.getType(), *lastMask), *lastMask);
-      else
-        e.store(to, sum + e.load(from, sum.getType()));
-    }
-  };
-  auto storeWhole = [&] {
-    for (int64_t row : llvm::seq(Tile::kHeight))
-      storeRow(row, std::nullopt);
-  };
-  auto storeEdge = [&] {
-    Expr mask = e.iota(e.getI32Type(), lanes) <
-                e.convert(p.size.columns - (vectors - 1) * lanes, e.getI32Type());
-    for (int64_t row : llvm::seq(Tile::kHeight))
-      e.when(row < p.size.rows, [&] { storeRow(row, mask); });
-  };
-  e.when(equal(p.size.rows, Tile::kHeight) & equal(p.size.columns, vectors * lanes), storeWhole,
-         storeEdge);
-}
-
-/// A tile that is short of rows computes its last row again, and does not store the copies.
-static void emitTile(Emitter &e, Library &library, const Product &p, int64_t vectors) {
-  int64_t lanes = library.target.lanes;
-  Exprs lhsRows;
-  for (int64_t row : llvm::seq(Tile::kHeight)) {
-    Expr existing = min(row, p.size.rows - 1);
-    lhsRows.push_back(p.lhs.from(existing, 0).start);
-    for (int64_t column = 0; column < vectors * lanes; column += kLineWords)
-      e.prefetch(p.to.from(existing, column).result, Emitter::Cache::L2);
-  }
-  Exprs zeros(Tile::kHeight * vectors, e.floats(0.0, lanes));
-  Exprs sums = e.fold(0, p.size.depth, 1, zeros, [&](Expr k, Exprs partial) {
-    Exprs right;
-    for (int64_t vector : llvm::seq(vectors))
-      right.push_back(e.load(p.rhs.start + (k * p.rhs.down + vector * lanes), e.getFloats(lanes)));
-    for (auto [row, start] : llvm::enumerate(lhsRows)) {
-      Expr left = e.floats(e.load(start + k * p.lhs.across, e.getFloats()), lanes);
-      for (auto [sum, factor] :
-           llvm::zip(MutableArrayRef(partial).drop_front(row * vectors), right))
-        sum = fma(left, factor, sum);
-    }
-    return partial;
-  });
-  storeTile(e, library, p, sums, vectors);
-}
-
-/// Calls the narrowest tile that covers the columns, of `vectors` at most.
-static void callTile(Emitter &e, Library &library, const Product &p, int64_t vectors) {
-  auto call = [&] {
-    p.call(library, "tile_" + Twine(vectors),
-           [&](Emitter &inner, const Product &tile) { emitTile(inner, library, tile, vectors); });
-  };
-  if (vectors == 1)
-    return call();
-  e.when((vectors - 1) * library.target.lanes < p.size.columns, call,
-         [&] { callTile(e, library, p, vectors - 1); });
-}
-
-static void multiplyTiles(Library &library, const Product &product) {
-  product.call(library, "tiles", [&](Emitter &e, const Product &p) {
-    Tile tile(library.target);
-    e.loop(ceilDiv(p.size.rows, Tile::kHeight), [&](Expr strip) {
-      e.loop(ceilDiv(p.size.columns, tile.width), [&](Expr panel) {
-        Expr row = strip * Tile::kHeight, column = panel * tile.width;
-        Product part = p;
-        part.size.rows = min(p.size.rows - row, Tile::kHeight);
-        part.size.columns = min(p.size.columns - column, tile.width);
-        part.lhs.start = p.lhs.start + strip * p.nextStrip;
-        part.rhs.start = p.rhs.start + panel * p.rhs.nextPanel;
-        part.to = p.to.from(row, column);
-        callTile(e, library, part, tile.vectors);
-      });
-    });
-  });
-}
-
-void multiplyInCache(Library &library, Extents size, Matrix lhs, Matrix rhs, Destination to) {
-  multiplyTiles(
-      library,
-      {size, lhs, lhs.down * Tile::kHeight, {rhs.start, rhs.down, Tile(library.target).width}, to});
-}
-
 /// The size of the fewest equal blocks of at most `limit` that cover `size`.
 static Expr balance(Expr size, Expr limit) {
   Expr some = max(size, 1);
   return ceilDiv(some, ceilDiv(some, limit));
 }
 
+/// `nextBlock` is the part of the right operand that is packed after this one.
 static void multiplyPacked(Emitter &e, Library &library, Extents size, Matrix lhs, Panels rhs,
-                           Destination to, Expr strips) {
+                           Destination to, Upcoming nextBlock, Expr strips) {
   if (lhs.isRowMajor())
-    return multiplyTiles(library, {size, lhs, lhs.down * Tile::kHeight, rhs, to});
+    return multiplyRows(library, size, lhs, rhs, to, nextBlock);
   e.loop(0, size.rows, kPackedRows, [&](Expr row) {
     Extents part{min(size.rows - row, kPackedRows), size.columns, size.depth};
     packStrips(library, lhs.from(row, 0), part.rows, part.depth, strips, kStripWords);
-    multiplyTiles(library, {part, {strips, 1, Tile::kHeight}, kStripWords, rhs, to.from(row, 0)});
+    Upcoming nextRows = Upcoming::of(lhs.from(row + kPackedRows, 0), kPackedRows, size.depth);
+    auto choose = [&](Expr Upcoming::*field) {
+      return select(row + kPackedRows < size.rows, e.index(nextRows.*field),
+                    e.index(nextBlock.*field));
+    };
+    multiplyStrips(library, part, strips, kStripWords, rhs, to.from(row, 0),
+                   {select(row + kPackedRows < size.rows, nextRows.start, nextBlock.start),
+                    choose(&Upcoming::stride), choose(&Upcoming::count), choose(&Upcoming::words)});
   });
 }
 
@@ -181,7 +62,11 @@ static void multiplyBlocks(Emitter &e, Library &library, Extents size, Matrix lh
       Destination part = to.from(0, column);
       part.addend = select(equal(k, 0), part.addend, part.result);
       part.hasAddend = select(equal(k, 0), part.hasAddend, 1);
-      multiplyPacked(e, library, block, lhs.from(0, k), packed, part, scratch + blockWords);
+      Expr goesDeeper = k + blockDepth < size.depth;
+      Expr nextColumn = select(goesDeeper, column, column + blockWidth);
+      Upcoming next = Upcoming::of(rhs.from(select(goesDeeper, k + blockDepth, 0), nextColumn),
+                                   blockDepth, clamp(size.columns - nextColumn, 0, blockWidth));
+      multiplyPacked(e, library, block, lhs.from(0, k), packed, part, next, scratch + blockWords);
     });
   });
 }

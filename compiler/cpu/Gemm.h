@@ -2,28 +2,9 @@
 // only a few copies of it. An element's bits depend on the depth alone, not on where tiles fall.
 #pragma once
 
-#include "compiler/cpu/Matrix.h"
+#include "compiler/cpu/Tiles.h"
 
 namespace eve::cpu {
-
-struct Extents {
-  Expr rows, columns, depth;
-};
-
-/// Row-major `result` = product + `addend`. The two may be the same memory.
-struct Destination {
-  Expr result, addend, down;
-  /// 0 to ignore `addend`, else 1.
-  Expr hasAddend;
-
-  static Destination assign(Matrix to) { return {to.start, to.start, to.down, 0}; }
-  static Destination add(Matrix to) { return {to.start, to.start, to.down, 1}; }
-  Destination from(Expr row, Expr column) const;
-};
-
-/// Multiplies operands that are already in cache, without copying them. `rhs` is row-major, and may
-/// be read up to a vector beyond its last column.
-void multiplyInCache(Library &library, Extents size, Matrix lhs, Matrix rhs, Destination to);
 
 /// Multiplies operands of any size, each row-major or column-major, through packed blocks.
 void multiply(Library &library, Extents size, Matrix lhs, Matrix rhs, Destination to, Expr scratch);
