@@ -122,21 +122,26 @@ private:
     });
   }
 
-  bool canJoin(Operation *anchor, const Recipe &recipe, Group &group, int64_t shared) {
+  /// Why the anchor cannot join the group, or nothing if it can.
+  StringRef findObstacle(Operation *anchor, const Recipe &recipe, Group &group, int64_t shared) {
     bool sharesMuch = shared * kLeastSharedPart >= volume(getDomain(anchor));
-    if (getBound(anchor) != group.bound ||
-        heavyOps - group.heavyOpsBefore > (sharesMuch ? kLongestMove : 0) ||
-        group.ops.size() + recipe.ops.size() > kMostOps ||
-        getDomain(anchor).empty() != getDomain(group.anchors.front()).empty() ||
-        (group.isPinned && !isReadyFor(recipe, group)))
-      return false;
+    if (getBound(anchor) != group.bound)
+      return "their lengths may differ at run time";
+    if (heavyOps - group.heavyOpsBefore > (sharesMuch ? kLongestMove : 0))
+      return "too many other kernels lie between them";
+    if (group.ops.size() + recipe.ops.size() > kMostOps)
+      return "the kernel would be too long";
+    if (getDomain(anchor).empty() != getDomain(group.anchors.front()).empty())
+      return "only one of them works on a single number";
+    if (group.isPinned && !isReadyFor(recipe, group))
+      return "it needs what is computed after that";
 
     SmallVector<Operation *> joined = group.anchors;
     joined.push_back(anchor);
     Axes rows = chooseRows(joined, group.bound);
     if (volume(rows) < std::min(kEnoughRows, std::max(volume(group.rows),
                                                       volume(chooseRows(anchor, group.bound)))))
-      return false;
+      return "they share too few rows to keep the threads busy";
 
     // Within a kernel, a row sees only its own part of a result.
     auto canReread = [&](Value tensor, int64_t reads) {
@@ -148,9 +153,25 @@ private:
              (leaf == getViewed(leaf) && !recipe.indexed.contains(leaf) &&
               canReread(leaf, volume(getDomain(anchor))));
     };
-    return llvm::all_of(recipe.leaves, canRead) && llvm::all_of(group.reread, [&](auto read) {
-             return canReread(read.first, read.second);
-           });
+    bool staysInRows =
+        llvm::all_of(recipe.leaves, canRead) &&
+        llvm::all_of(group.reread, [&](auto read) { return canReread(read.first, read.second); });
+    return staysInRows ? "" : "it reads that result across rows, or through a view";
+  }
+
+  Group &chooseGroup(Operation *anchor, const Recipe &recipe) {
+    auto relatives = findRelatives(anchor, recipe).takeVector();
+    llvm::stable_sort(relatives, [](auto a, auto b) { return a.second > b.second; });
+    std::optional<FusionGroup::Miss> closest;
+    for (auto [group, shared] : relatives) {
+      StringRef obstacle = findObstacle(anchor, recipe, *group, shared);
+      if (obstacle.empty())
+        return *group;
+      if (!closest && shared * kLeastSharedPart >= volume(getDomain(anchor)))
+        closest = {group->place->getLoc(), obstacle};
+    }
+    groups.emplace_back().miss = closest;
+    return groups.back();
   }
 
   void addAnchor(Operation *anchor) {
@@ -158,11 +179,7 @@ private:
     Bound bound = getBound(anchor);
     if (bound)
       recipe.leaves.insert(bound.extent);
-    auto relatives = findRelatives(anchor, recipe).takeVector();
-    llvm::stable_sort(relatives, [](auto a, auto b) { return a.second > b.second; });
-    auto *best = llvm::find_if(relatives,
-                               [&](auto r) { return canJoin(anchor, recipe, *r.first, r.second); });
-    Group &group = best == relatives.end() ? groups.emplace_back() : *best->first;
+    Group &group = chooseGroup(anchor, recipe);
 
     if (!group.place)
       group.heavyOpsBefore = heavyOps;

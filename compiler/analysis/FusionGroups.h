@@ -19,6 +19,13 @@ struct FusionGroup {
   Bound bound;
   /// The anchor in whose place the kernel runs.
   mlir::Operation *place = nullptr;
+
+  /// The kernel that shares the most with its first anchor, and why the two are not one.
+  struct Miss {
+    mlir::Location relative;
+    llvm::StringRef reason;
+  };
+  std::optional<Miss> miss;
 };
 
 /// Greedily puts each anchor in the group with which it shares the most bytes.

@@ -1,19 +1,24 @@
 eve_add_mlir_library(EvePipeline
-  Arithmetic.cpp
   Collectives.cpp
   Fingerprint.cpp
   Pipeline.cpp
   ProgramBuilder.cpp
   RowsBuilder.cpp
+  Source.cpp
   LINK EveCpu EveCudaCodegen EvePasses EveProgram EveSequence EveSharding)
 
 eve_add_mlir_library(EveDriver
+  Budget.cpp
   CommandLine.cpp
   Driver.cpp
+  FusionNotes.cpp
+  Launch.cpp
+  Ledger.cpp
   Linker.cpp
   OutputFile.cpp
   Probe.cpp
   Report.cpp
+  Table.cpp
   Traffic.cpp
   LINK EvePipeline EveDsl EveTrials EveRuntime lldELF lldCommon)
 set_source_files_properties(Driver.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -5,6 +5,7 @@
 #include "runtime/support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
 #include "llvm/TargetParser/Host.h"
@@ -24,9 +25,6 @@ struct Flag {
 };
 
 } // namespace
-
-/// Names that are kept for what eve cannot do yet.
-static constexpr StringLiteral kReservedFlags[] = {"--recompute", "--memory"};
 
 static std::string suggest(StringRef word, ArrayRef<std::string> candidates) {
   std::optional<std::string> nearest = runtime::findNearest(word, candidates);
@@ -128,6 +126,58 @@ static Error setOffload(CommandLine &line, StringRef text) {
   return Error::success();
 }
 
+static Error setRecompute(CommandLine &line, StringRef choice) {
+  line.recompute = StringSwitch<Recompute>(choice)
+                       .Case("none", Recompute::None)
+                       .Case("layers", Recompute::Layers)
+                       .Default(Recompute::Auto);
+  return checkChoice("kind of recomputation", choice, {"none", "auto", "layers"});
+}
+
+/// As in 80GiB or 1.5 GB. A bare letter is a power of 1024. Gives 0 for anything else.
+static int64_t parseBytes(StringRef text) {
+  constexpr double kMost = 1e18;
+  text = text.trim();
+  bool endsInB = text.consume_back_insensitive("b");
+  double base = text.consume_back_insensitive("i") || !endsInB ? 1024 : 1000;
+  size_t power = text.empty() ? 0 : StringRef("kmgt").find_insensitive(text.back()) + 1;
+  double bytes = runtime::parseNumber(text.drop_back(power > 0 ? 1 : 0).trim()).value_or(0) *
+                 std::pow(base, power);
+  return static_cast<int64_t>(std::clamp(bytes, 0.0, kMost));
+}
+
+static Error setMemory(CommandLine &line, StringRef text) {
+  constexpr int64_t kLeast = 1 << 20;
+  line.memory = parseBytes(text);
+  if (line.memory < kLeast)
+    return createStringError("--memory takes a size of at least 1MiB, such as 80GiB or 500MB, but "
+                             "was given '" +
+                             text + "'");
+  return Error::success();
+}
+
+/// The first card that has each of the words of `name`.
+static Error setCard(CommandLine &line, StringRef name) {
+  auto getWords = [](StringRef text) {
+    SmallVector<StringRef> words;
+    SplitString(text, words, " -_");
+    return map_to_vector(words, [](StringRef word) { return word.lower(); });
+  };
+  std::vector<StringRef> known;
+  for (const runtime::CardSheet &card : runtime::getCardSheets()) {
+    auto isInName = [&](const std::string &word) {
+      return is_contained(getWords(card.name), word);
+    };
+    if (all_of(getWords(name), isInName)) {
+      line.card = &card;
+      return Error::success();
+    }
+    known.emplace_back(card.name);
+  }
+  return createStringError("there are no figures for the card '" + name +
+                           "'; choose from: " + join(known, ", "));
+}
+
 static constexpr Flag kFlags[] = {
     {"-o", "FILE", "where to write; default: the model's name, in this folder",
      store<&CommandLine::output>},
@@ -145,9 +195,13 @@ static constexpr Flag kFlags[] = {
      setZero},
     {"--offload", "WHAT", "keep the optimizer, or optimizer,params, in the host's memory",
      setOffload},
-    {"--report", "", "print each rank's memory and traffic; write only with -o",
+    {"--recompute", "WHAT", "none, auto (what is cheap, or what --memory needs) or layers",
+     setRecompute},
+    {"--memory", "SIZE", "fit each rank into so much, such as 80GiB, or say what would", setMemory},
+    {"--report", "", "print memory, arithmetic, traffic and fusions; write only with -o",
      enable<&CommandLine::report>},
-    {"--ranks", "N", "the launch that the report assumes; default: ep × tp", setRanks},
+    {"--ranks", "N", "the launch that --report and --memory assume; default: ep × tp", setRanks},
+    {"--card", "NAME", "the card of the report's estimate; default: H100", setCard},
     {"--json", "", "print the report as JSON", enable<&CommandLine::json>},
     {"--no-self-test", "", "leave the self-test command's kernels out of the executable",
      enable<&CommandLine::omitSelfTest>},
@@ -161,8 +215,6 @@ static constexpr Flag kFlags[] = {
 static Expected<const Flag &> findFlag(StringRef spelling) {
   std::string name = spelling == "-h" ? "--help" : spelling.str();
   llvm::replace(name, '_', '-');
-  if (is_contained(kReservedFlags, name))
-    return createStringError(name + " is not supported yet");
   std::vector<std::string> names;
   for (const Flag &flag : kFlags) {
     if (flag.name == name)
@@ -222,6 +274,10 @@ static Error checkReport(CommandLine &line) {
   if (line.ranks % replica != 0)
     return createStringError("--ranks must be a multiple of ep × tp, which is " + Twine(replica) +
                              ", but is " + Twine(line.ranks));
+  if (line.card && (line.target != TargetKind::Cuda || !line.report))
+    return createStringError("--card is for the estimate of --target cuda --report; add those");
+  if (!line.card && line.target == TargetKind::Cuda)
+    cantFail(setCard(line, "H100"));
   if (line.json && !line.report)
     return createStringError("--json is a form of the report; add --report");
   if (line.report && (!line.emitStage.empty() || line.output == "-"))

@@ -3,6 +3,7 @@
 
 #include "compiler/driver/Pipeline.h"
 #include "frontends/dsl/Frontend.h"
+#include "runtime/report/Cards.h"
 
 #include "llvm/Support/Error.h"
 
@@ -10,6 +11,8 @@
 #include <vector>
 
 namespace eve {
+
+enum class Recompute : uint8_t { None, Auto, Layers };
 
 /// What the user asked for. A string with no default is empty if its flag was not given.
 struct CommandLine {
@@ -23,9 +26,14 @@ struct CommandLine {
   /// Unset if the target is left to choose.
   std::optional<Precision> precision;
   MeshOptions mesh;
+  Recompute recompute = Recompute::Auto;
+  /// The bytes that each rank may take, or 0.
+  int64_t memory = 0;
   bool report = false;
   bool json = false;
-  /// Of the launch that the report assumes.
+  /// The card for which the report estimates a step's time.
+  const runtime::CardSheet *card = nullptr;
+  /// Of the launch that the report and `memory` assume.
   int64_t ranks = 0;
   std::string emitStage;
   std::string dumpFolder;

@@ -1,5 +1,6 @@
 #include "compiler/driver/Driver.h"
 
+#include "compiler/driver/Budget.h"
 #include "compiler/driver/CommandLine.h"
 #include "compiler/driver/Linker.h"
 #include "compiler/driver/OutputFile.h"
@@ -103,7 +104,34 @@ static FailureOr<std::string> findConfig(const std::string &name) {
   }
 }
 
+static FailureOr<CompileOptions> chooseOptions(const CommandLine &line,
+                                               const dsl::Settings &settings, ModuleOp model) {
+  Precision usual = line.target == TargetKind::Cuda ? Precision::BF16 : Precision::FP32;
+  CompileOptions options{.target = line.target,
+                         .arch = line.arch,
+                         .precision = line.precision.value_or(usual),
+                         .mesh = settleOffload(line)};
+  if (line.recompute != Recompute::Auto)
+    options.prices.usual = line.recompute == Recompute::Layers ? Prices::kHighest : 0;
+  if (line.memory == 0)
+    return options;
+
+  auto rebatch = [&](int64_t size) {
+    auto defines = llvm::filter_to_vector<0>(
+        line.defines, [](const dsl::Define &define) { return define.name != "batch_size"; });
+    defines.push_back({"batch_size", std::to_string(size)});
+    return dsl::importModel(line.model, {defines, settings.config}, *model.getContext(),
+                            llvm::nulls());
+  };
+  llvm::Expected<CompileOptions> fitted = fitBudget(
+      model, options, {line.memory, line.ranks, line.recompute == Recompute::Auto}, rebatch);
+  if (!fitted)
+    return report(fitted.takeError());
+  return *fitted;
+}
+
 static LogicalResult compileModel(const CommandLine &line) {
+  FusionNotes fusions;
   FailureOr<std::string> config = findConfig(line.config);
   if (failed(config))
     return failure();
@@ -114,16 +142,17 @@ static LogicalResult compileModel(const CommandLine &line) {
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler diagnostics(sources, &context);
 
-  OwningOpRef<ModuleOp> module =
-      dsl::importModel(line.model, {line.defines, *config}, context, llvm::errs());
+  dsl::Settings settings{line.defines, *config};
+  OwningOpRef<ModuleOp> module = dsl::importModel(line.model, settings, context, llvm::errs());
   if (!module)
     return failure();
 
-  Precision usual = line.target == TargetKind::Cuda ? Precision::BF16 : Precision::FP32;
-  CompileOptions options{.target = line.target,
-                         .arch = line.arch,
-                         .precision = line.precision.value_or(usual),
-                         .mesh = settleOffload(line)};
+  FailureOr<CompileOptions> chosen = chooseOptions(line, settings, *module);
+  if (failed(chosen))
+    return failure();
+  CompileOptions options = *chosen;
+  if (line.report)
+    collectFusionNotes(context, fusions);
   bool dumpFailed = false;
   if (!line.dumpFolder.empty()) {
     // An earlier run's dumps must not pass for those of stages that this run does not reach.
@@ -145,13 +174,16 @@ static LogicalResult compileModel(const CommandLine &line) {
   if (!line.omitSelfTest && !line.output.empty()) {
     CompileOptions alone = options;
     alone.mesh = {};
+    alone.chunkBytes = 0;
+    alone.prices = {};
     probe = std::async(compileProbe, alone);
   }
   FailureOr<CompiledModel> model = compile(*module, options);
   if (failed(model) || dumpFailed)
     return failure();
   if (line.report)
-    (line.json ? printJsonReport : printReport)(model->program, line.ranks, llvm::outs());
+    (line.json ? printJsonReport : printReport)(
+        {model->program, *module, fusions, line.ranks, line.card}, llvm::outs());
   if (line.output.empty())
     return success();
   return writeExecutable(*std::move(model), std::move(probe), line.output);

@@ -1,9 +1,9 @@
 #include "compiler/driver/Pipeline.h"
 
+#include "compiler/analysis/Arithmetic.h"
 #include "compiler/cpu/Passes.h"
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/Ptx.h"
-#include "compiler/driver/Arithmetic.h"
 #include "compiler/driver/Fingerprint.h"
 #include "compiler/driver/ProgramBuilder.h"
 #include "compiler/passes/Passes.h"
@@ -39,16 +39,16 @@ struct Stage {
 
 } // namespace
 
-static std::vector<Stage> createStages(const CompileOptions &options) {
+int64_t getChunkBytes(const CompileOptions &options) {
   // Each chunk passes over the head's whole gradient, and a card needs many tokens to be busy.
   constexpr int64_t kCudaChunkBytes = int64_t{1} << 30;
-  bool isCuda = options.target == TargetKind::Cuda;
-  ChunkLossPassOptions chunking;
-  if (isCuda)
-    chunking.chunkBytes = kCudaChunkBytes;
   if (options.chunkBytes > 0)
-    chunking.chunkBytes = options.chunkBytes;
+    return options.chunkBytes;
+  return options.target == TargetKind::Cuda ? kCudaChunkBytes : ChunkLossPassOptions().chunkBytes;
+}
 
+static std::vector<Stage> createStages(const CompileOptions &options) {
+  bool isCuda = options.target == TargetKind::Cuda;
   std::vector<Stage> stages;
   auto add = [&](StringRef name, std::unique_ptr<Pass> pass, bool simplifies = false) {
     stages.push_back({name, std::move(pass), simplifies});
@@ -66,10 +66,12 @@ static std::vector<Stage> createStages(const CompileOptions &options) {
   add("split-experts",
       splitsExperts ? sharding::createSplitExpertsPass({options.mesh.ep}) : nullptr, splitsExperts);
   add("fold-addends", createFoldAddendsPass());
-  add("chunk-loss", createChunkLossPass(chunking));
+  add("chunk-loss", createChunkLossPass({getChunkBytes(options)}));
   add("decompose", createDecomposePass(), /*simplifies=*/true);
   add("tile-scans", createTileScansPass());
   add("precision", createReducePrecisionPass({options.precision}));
+  auto [price, dearerLayers] = options.prices;
+  add("recompute", price > 0 ? createRecomputePass({price, dearerLayers}) : nullptr);
   add("share-out", sharding::createShareOutPass({options.mesh.zero, options.bucketBytes}));
   add("layout", createAssignLayoutsPass());
   if (isCuda)
@@ -140,16 +142,31 @@ static LogicalResult addCudaCode(ModuleOp module, StringRef arch, program::Progr
   if (failed(code))
     return failure();
   *program.mutable_cuda() = *std::move(code);
-  program.mutable_target()->set_kind("cuda");
   program.mutable_target()->set_arch(architectures->empty() ? "sm_80 and later" : arch.str());
   return success();
 }
 
 static void describeCpu(const cpu::Target &target, program::Target &described) {
-  described.set_kind("cpu");
   described.set_arch(target.arch.str());
   for (StringRef feature : target.getFeatures())
     described.add_features(feature.str());
+}
+
+static void describeOptions(const CompileOptions &options, program::Program &program) {
+  bool isCuda = options.target == TargetKind::Cuda;
+  program.mutable_target()->set_kind(isCuda ? "cuda" : "cpu");
+  program.mutable_mesh()->set_zero(options.mesh.zero);
+  program.mutable_mesh()->set_offloads_optimizer(isCuda && options.mesh.offloadsOptimizer);
+  program.mutable_mesh()->set_offloads_parameters(isCuda && options.mesh.offloadsParameters);
+  program.set_precision(stringifyPrecision(options.precision).str());
+}
+
+FailureOr<program::Program> planProgram(ModuleOp module, const CompileOptions &options) {
+  if (failed(runStages(module, options, "kernels")))
+    return failure();
+  program::Program program = buildProgram(module).program;
+  describeOptions(options, program);
+  return program;
 }
 
 FailureOr<CompiledModel> compile(ModuleOp module, const CompileOptions &options) {
@@ -173,10 +190,7 @@ FailureOr<CompiledModel> compile(ModuleOp module, const CompileOptions &options)
   program.set_model_flops(arithmetic.flops);
   program.set_attention_flops(arithmetic.attentionFlops);
   program.set_fingerprint(fingerprint);
-  program.mutable_mesh()->set_zero(options.mesh.zero);
-  program.mutable_mesh()->set_offloads_optimizer(isCuda && options.mesh.offloadsOptimizer);
-  program.mutable_mesh()->set_offloads_parameters(isCuda && options.mesh.offloadsParameters);
-  program.set_precision(stringifyPrecision(options.precision).str());
+  describeOptions(options, program);
   if (!isCuda)
     describeCpu(*host, *program.mutable_target());
   else if (failed(addCudaCode(module, options.arch, program)))

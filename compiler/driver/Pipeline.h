@@ -1,6 +1,7 @@
 // The stages that turn an imported model into a program and its machine code.
 #pragma once
 
+#include "compiler/analysis/Recomputation.h"
 #include "compiler/cpu/ObjectFile.h"
 #include "dialects/eve/EveDialect.h"
 #include "runtime/program/program.pb.h"
@@ -39,7 +40,12 @@ struct CompileOptions {
   MeshOptions mesh;
   /// The most that a collective of several tensors sends, or 0 to suit the model.
   int64_t bucketBytes = 0;
+  /// What the backward pass may spend on not saving values.
+  Prices prices;
 };
+
+/// `chunkBytes`, or else the target's default.
+int64_t getChunkBytes(const CompileOptions &options);
 
 /// Runs the stages up to and including `lastStage`. Failures are reported as diagnostics.
 mlir::LogicalResult runStages(mlir::ModuleOp module, const CompileOptions &options,
@@ -51,7 +57,11 @@ struct CompiledModel {
   llvm::SmallVector<char, 0> object;
 };
 
-/// Runs every stage on `module`, which it uses up.
+/// The program without its machine code, which is enough to tell its memory. As `compile` does, it
+/// leaves the plan in `module`.
+mlir::FailureOr<program::Program> planProgram(mlir::ModuleOp module, const CompileOptions &options);
+
+/// Runs every stage on `module`.
 mlir::FailureOr<CompiledModel> compile(mlir::ModuleOp module, const CompileOptions &options);
 
 } // namespace eve

@@ -1,10 +1,11 @@
 #include "compiler/driver/ProgramBuilder.h"
 
+#include "compiler/analysis/Arithmetic.h"
+#include "compiler/analysis/Backward.h"
 #include "compiler/cuda/LibraryGemm.h"
-#include "compiler/driver/Arithmetic.h"
 #include "compiler/driver/Collectives.h"
 #include "compiler/driver/RowsBuilder.h"
-#include "compiler/passes/Backward.h"
+#include "compiler/driver/Source.h"
 #include "dialects/eve/Mesh.h"
 #include "dialects/plan/PlanOps.h"
 #include "frontends/dsl/Frontend.h"
@@ -109,17 +110,6 @@ static program::Address describeView(plan::ViewOp view, program::Address address
     address.set_element_bytes(view.getType().getElementBytes());
   }
   return address;
-}
-
-/// Such as `layers.0.mlp (model.dsl:31)`.
-static std::string describeSource(Location loc) {
-  std::string source;
-  if (auto member = loc->findInstanceOf<NameLoc>())
-    source = member.getName().str();
-  if (auto place = loc->findInstanceOf<FileLineColLoc>())
-    source += llvm::formatv("{0}({1}:{2})", source.empty() ? "" : " ",
-                            llvm::sys::path::filename(place.getFilename()), place.getLine());
-  return source;
 }
 
 namespace {
@@ -265,7 +255,7 @@ private:
 
   program::Command &addCommand(Operation *op, program::Entry &entry) {
     program::Command &command = *entry.add_commands();
-    command.set_source(describeSource(op->getLoc()));
+    command.set_source(Source(op->getLoc()).describe());
     command.set_is_backward(isInBackward);
     return command;
   }
@@ -293,7 +283,8 @@ private:
     for (int64_t instance : llvm::seq(op.getInstanceCount()))
       for (Value view : op.getArguments(instance))
         *launch.add_arguments() = addresses.at(view);
-    entry.set_flops(entry.flops() + flops);
+    if (!isRecomputed(op.getLoc()))
+      entry.set_flops(entry.flops() + flops);
     if (entry.name() == abi::entry::kMicroStep)
       for (Value view : op.getOutputs())
         noteAssignment(addresses.at(view));

@@ -1,9 +1,9 @@
 #include "compiler/driver/Report.h"
 
-#include "compiler/driver/Traffic.h"
+#include "compiler/driver/Launch.h"
+#include "compiler/driver/Ledger.h"
+#include "compiler/driver/Table.h"
 #include "runtime/program/Abi.h"
-#include "runtime/program/Queries.h"
-#include "runtime/program/Shares.h"
 #include "runtime/support/Text.h"
 
 #include "llvm/Support/JSON.h"
@@ -14,70 +14,6 @@ namespace eve {
 
 using runtime::formatBytes;
 using runtime::formatCount;
-
-namespace {
-
-struct RankUse {
-  int64_t parameters = 0;
-  runtime::MemoryUse memory;
-  int64_t sentBytes = 0;
-};
-
-/// Padding included.
-int64_t countHeldParameters(const program::Program &program, const runtime::Place &place) {
-  int64_t count = 0;
-  for (const program::Variable &variable : program.variables())
-    if (variable.role() == program::Variable::PARAMETER)
-      count += runtime::getHeldRun(variable, place).count;
-  return count;
-}
-
-/// A launch with the default flags.
-struct Launch {
-  Launch(const program::Program &program, int64_t ranks) {
-    mesh = {.ep = program.mesh().ep(), .tp = program.mesh().tp()};
-    mesh.dp = ranks / (mesh.ep * mesh.tp);
-    for (const program::Variable &variable : program.variables())
-      if (variable.option().flag() == "grad_accum")
-        microSteps = static_cast<int64_t>(variable.option().default_value());
-    traffic = getStepTraffic(program, mesh, microSteps);
-    int64_t sent = 0;
-    for (const Traffic &kind : make_second_range(traffic))
-      sent += kind.bytes;
-    for (runtime::Place place = mesh; place.rank < ranks; ++place.rank)
-      uses.push_back(
-          {countHeldParameters(program, place), runtime::getTrainingMemory(program, place), sent});
-  }
-
-  int64_t getPeakBytes() const {
-    return *max_element(map_range(uses, [](const RankUse &use) { return use.memory.getTotal(); }));
-  }
-
-  runtime::Place mesh;
-  int64_t microSteps = 1;
-  std::map<std::string, Traffic> traffic;
-  /// By rank.
-  std::vector<RankUse> uses;
-};
-
-} // namespace
-
-using Row = std::vector<std::string>;
-
-/// The first column is flush left, and the others flush right.
-static void printTable(ArrayRef<Row> rows, raw_ostream &out) {
-  std::vector<unsigned> widths(rows.front().size());
-  for (const Row &row : rows)
-    for (auto [width, cell] : zip_equal(widths, row))
-      width = std::max<unsigned>(width, cell.size());
-  out << "\n";
-  for (const Row &row : rows) {
-    out << left_justify(row.front(), widths.front());
-    for (auto [width, cell] : drop_begin(zip_equal(widths, row)))
-      out << "  " << right_justify(cell, width);
-    out << "\n";
-  }
-}
 
 /// Neighbours that read alike share a row.
 static void printRanks(const Launch &launch, raw_ostream &out) {
@@ -91,7 +27,7 @@ static void printRanks(const Launch &launch, raw_ostream &out) {
     Row row{std::to_string(rank), formatCount(use.parameters)};
     const runtime::MemoryUse &memory = use.memory;
     for (int64_t bytes : {memory.parameters, memory.gradients, memory.state, memory.working,
-                          memory.getTotal(), use.sentBytes})
+                          launch.getPeakBytes(memory), launch.sentBytes})
       row.push_back(formatBytes(bytes));
     if (offloads)
       row.push_back(formatBytes(memory.onHost));
@@ -105,7 +41,54 @@ static void printRanks(const Launch &launch, raw_ostream &out) {
   printTable(rows, out);
 }
 
-void printReport(const program::Program &program, int64_t ranks, raw_ostream &out) {
+static std::string formatFlops(double flops) {
+  return flops > 0 ? formatv("{0:F2}", flops / 1e9).str() : "";
+}
+
+static void printCosts(const Ledger &ledger, bool hasSeconds, raw_ostream &out) {
+  std::vector<Row> rows{{"in a step, on each rank", "launches", "GFLOP", "recomputed", "moved",
+                         "collectives", "at the peak"}};
+  if (hasSeconds)
+    rows.front().emplace_back("least ms");
+  auto addRow = [&](const std::string &name, const Cost &cost) {
+    rows.push_back({name, formatCount(cost.launches), formatFlops(cost.flops),
+                    formatFlops(cost.repeatedFlops), formatBytes(cost.movedBytes),
+                    cost.collectives > 0 ? formatCount(cost.collectives) : "",
+                    cost.peakBytes > 0 ? formatBytes(cost.peakBytes) : ""});
+    if (hasSeconds)
+      rows.back().push_back(formatv("{0:F2}", 1e3 * cost.seconds));
+  };
+  auto sources = to_vector(make_pointer_range(ledger));
+  stable_sort(sources,
+              [](auto *a, auto *b) { return a->second.movedBytes > b->second.movedBytes; });
+  for (const auto &[source, cost] : make_pointee_range(sources))
+    addRow(source.describe(), cost);
+  addRow("all", addUp(ledger));
+  printTable(rows, out);
+}
+
+static void printFusions(const FusionNotes &fusions, raw_ostream &out) {
+  std::vector<Row> rows{{"row kernels that end in", "kernels", "ops fused"}};
+  for (const auto &[source, note] : fusions)
+    rows.push_back({source.describe(), formatCount(note.kernels), formatCount(note.ops)});
+  printTable(rows, out);
+  rows = {{"not fused", "with, and why"}};
+  for (const auto &[source, note] : fusions)
+    for (const std::string &miss : note.misses)
+      rows.push_back({source.describe(), miss});
+  if (rows.size() > 1)
+    printTable(rows, out, /*textColumns=*/2);
+}
+
+static std::optional<Roof> getRoof(const ReportSubject &subject) {
+  if (!subject.card)
+    return std::nullopt;
+  return Roof{subject.card->getFlops(subject.program.precision()), subject.card->getBandwidth()};
+}
+
+void printReport(const ReportSubject &subject, raw_ostream &out) {
+  const program::Program &program = subject.program;
+  int64_t ranks = subject.ranks;
   Launch launch(program, ranks);
   const runtime::Place &mesh = launch.mesh;
   out << formatv("{0}: {1}, for {2} in {3}\n", program.name(),
@@ -123,10 +106,50 @@ void printReport(const program::Program &program, int64_t ranks, raw_ostream &ou
     rows.push_back({name, formatCount(kind.collectives), formatBytes(kind.bytes)});
   if (rows.size() > 1)
     printTable(rows, out);
+
+  Ledger ledger = countCosts(subject.plan, mesh, launch.microSteps, getRoof(subject));
+  printCosts(ledger, subject.card != nullptr, out);
+  if (subject.card)
+    out << formatv("\nAn estimate, not a measurement: on an {0}, a step takes at least {1:F1} ms, "
+                   "if each kernel\nruns at the card's peak or its bandwidth, and collectives and "
+                   "launches cost nothing.\n",
+                   subject.card->name, 1e3 * addUp(ledger).seconds);
+  printFusions(subject.fusions, out);
 }
 
-void printJsonReport(const program::Program &program, int64_t ranks, raw_ostream &out) {
-  Launch launch(program, ranks);
+static json::Object toJson(const Cost &cost) {
+  return json::Object{{"launches", cost.launches},
+                      {"flops", cost.flops},
+                      {"recomputed_flops", cost.repeatedFlops},
+                      {"moved_bytes", cost.movedBytes},
+                      {"collectives", cost.collectives},
+                      {"bytes_at_peak", cost.peakBytes}};
+}
+
+static void writeSources(const ReportSubject &subject, const Launch &launch, json::OStream &json) {
+  Ledger ledger = countCosts(subject.plan, launch.mesh, launch.microSteps, getRoof(subject));
+  json.attribute("step", toJson(addUp(ledger)));
+  if (subject.card)
+    json.attribute("estimate", json::Object{{"card", StringRef(subject.card->name)},
+                                            {"least_step_seconds", addUp(ledger).seconds}});
+  json.attributeArray("sources", [&] {
+    for (const auto &[source, cost] : ledger) {
+      json::Object object = toJson(cost);
+      object["member"] = json::fixUTF8(source.member);
+      object["line"] = json::fixUTF8(source.line);
+      if (auto note = subject.fusions.find(source); note != subject.fusions.end()) {
+        object["row_kernels"] = note->second.kernels;
+        object["fused_ops"] = note->second.ops;
+        object["not_fused"] = json::Array(map_range(note->second.misses, json::fixUTF8));
+      }
+      json.value(std::move(object));
+    }
+  });
+}
+
+void printJsonReport(const ReportSubject &subject, raw_ostream &out) {
+  const program::Program &program = subject.program;
+  Launch launch(program, subject.ranks);
   runtime::ParameterCount parameters = runtime::countParameters(program);
   json::OStream json(out, /*IndentSize=*/2);
   json.object([&] {
@@ -150,10 +173,11 @@ void printJsonReport(const program::Program &program, int64_t ranks, raw_ostream
                                 {"gradient_bytes", use.memory.gradients},
                                 {"state_bytes", use.memory.state},
                                 {"activation_bytes", use.memory.working},
-                                {"peak_bytes", use.memory.getTotal()},
+                                {"peak_bytes", launch.getPeakBytes(use.memory)},
                                 {"host_bytes", use.memory.onHost},
-                                {"sent_bytes", use.sentBytes}});
+                                {"sent_bytes", launch.sentBytes}});
     });
+    writeSources(subject, launch, json);
   });
   out << "\n";
 }

@@ -1,14 +1,26 @@
-// `--report`: what each rank of a launch would hold and send.
+// `--report`: what each rank of a launch would hold, compute and send.
 #pragma once
 
+#include "compiler/driver/FusionNotes.h"
 #include "runtime/program/program.pb.h"
+#include "runtime/report/Cards.h"
 
-#include "llvm/Support/raw_ostream.h"
+#include "mlir/IR/BuiltinOps.h"
 
 namespace eve {
 
-/// `ranks` is a multiple of the program's mesh.
-void printReport(const program::Program &program, int64_t ranks, llvm::raw_ostream &out);
-void printJsonReport(const program::Program &program, int64_t ranks, llvm::raw_ostream &out);
+struct ReportSubject {
+  const program::Program &program;
+  /// What `program` was built from.
+  mlir::ModuleOp plan;
+  const FusionNotes &fusions;
+  /// A multiple of the program's mesh.
+  int64_t ranks;
+  /// Null for the CPU.
+  const runtime::CardSheet *card;
+};
+
+void printReport(const ReportSubject &subject, llvm::raw_ostream &out);
+void printJsonReport(const ReportSubject &subject, llvm::raw_ostream &out);
 
 } // namespace eve

@@ -1,4 +1,4 @@
-#include "compiler/passes/Backward.h"
+#include "compiler/analysis/Backward.h"
 #include "compiler/passes/Derivatives.h"
 #include "compiler/passes/Passes.h"
 

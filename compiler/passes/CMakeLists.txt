@@ -12,6 +12,7 @@ eve_add_mlir_library(EvePasses
   Interpret.cpp
   LowerToPlan.cpp
   PlanMemory.cpp
+  Recompute.cpp
   ReducePrecision.cpp
   ScaleLoss.cpp
   ScanDerivative.cpp

@@ -1,5 +1,8 @@
+#include "compiler/analysis/Anchors.h"
 #include "compiler/analysis/FusionGroups.h"
 #include "compiler/passes/Passes.h"
+
+#include "mlir/IR/Remarks.h"
 
 using namespace mlir;
 
@@ -29,6 +32,16 @@ static FusionOp createFusion(const FusionGroup &group, ValueRange outputs) {
   YieldOp::create(builder, loc,
                   llvm::map_to_vector(outputs, [&](Value value) { return inside.lookup(value); }));
   return fusion;
+}
+
+static void explain(const FusionGroup &group, FusionOp fusion, EntryOp entry) {
+  auto options = remark::RemarkOpts::name("kernel").category("fuse").function(entry.getSymName());
+  remark::passed(fusion.getLoc(), options)
+      << remark::metric("ops", llvm::count_if(group.ops, getCost));
+  if (group.miss)
+    remark::missed(fusion.getLoc(), options)
+        << remark::detail::Remark::Arg("relative", LocationAttr(group.miss->relative))
+        << remark::reason("{0}", group.miss->reason);
 }
 
 /// Kernels have moved past ops that cost nothing. This puts those back between their operands and
@@ -61,10 +74,12 @@ static void fuse(EntryOp entry, const Bounds &bounds) {
     for (Operation *anchor : group.anchors)
       if (inMemory.contains(anchor->getResult(0)))
         outputs.push_back(anchor->getResult(0));
-    if (!outputs.empty())
-      for (auto [output, result] :
-           llvm::zip_equal(outputs, createFusion(group, outputs).getResults()))
-        replacements.emplace_back(output, result);
+    if (outputs.empty())
+      continue;
+    FusionOp fusion = createFusion(group, outputs);
+    explain(group, fusion, entry);
+    for (auto [output, result] : llvm::zip_equal(outputs, fusion.getResults()))
+      replacements.emplace_back(output, result);
   }
   for (auto [output, result] : replacements)
     output.replaceAllUsesWith(result);

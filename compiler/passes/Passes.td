@@ -146,6 +146,23 @@ def ReducePrecisionPass : Pass<"eve-reduce-precision", "::mlir::ModuleOp"> {
   ];
 }
 
+def RecomputePass : Pass<"eve-recompute", "::mlir::ModuleOp"> {
+  let summary = "Has the backward pass compute values again instead of saving them";
+  let description = [{
+    A minimum cut through the forward pass weighs the bytes that the backward pass would save
+    against the work of running ops again. The chosen ops are copied to just before the derivatives
+    that need them. No later stage may merge the copies with their originals.
+
+    What leaves a layer is never computed again, and neither is a route or a long reduction. Random
+    numbers depend on their key alone. So a copy has the bits of its original.
+  }];
+  let options = [
+    Option<"price", "price", "int64_t", "16", "The most additions that are spent to save a byte">,
+    Option<"dearerLayers", "dearer-layers", "int64_t", "0",
+           "The number of first layers in which twice the price is paid">
+  ];
+}
+
 def AssignLayoutsPass : Pass<"eve-assign-layouts", "::mlir::ModuleOp"> {
   let summary = "Chooses how each tensor would lie in memory";
   let description = [{
@@ -169,7 +186,8 @@ def FusePass : Pass<"eve-fuse", "::mlir::ModuleOp"> {
     backward pass computes an activation again from its input, instead of saving it.
 
     Then each anchor joins the kernel with which it shares the most bytes, if enough rows remain to
-    keep all threads busy and no row needs another row's result.
+    keep all threads busy and no row needs another row's result. Remarks of the category
+    `fuse` give each kernel's number of ops, and why it is not one with its closest relative.
   }];
 }
 

@@ -1,5 +1,5 @@
+#include "compiler/analysis/Lifetimes.h"
 #include "compiler/passes/Passes.h"
-#include "dialects/plan/PlanOps.h"
 
 using namespace mlir;
 
@@ -10,36 +10,12 @@ namespace eve {
 
 namespace {
 
-struct Temporary {
-  plan::AllocOp alloc;
+struct Temporary : Lifetime {
   int64_t bytes;
-  /// The first and the last command that use it.
-  int64_t first, last;
   int64_t offset = 0;
 };
 
 } // namespace
-
-static SmallVector<Temporary> findLifetimes(plan::EntryOp entry, int64_t alignment) {
-  DenseMap<Operation *, int64_t> times;
-  for (auto [time, op] : llvm::enumerate(*entry.getBody()))
-    times[&op] = static_cast<int64_t>(time);
-
-  SmallVector<Temporary> temporaries;
-  for (plan::AllocOp alloc : entry.getOps<plan::AllocOp>()) {
-    auto bytes = static_cast<int64_t>(llvm::alignTo(alloc.getBytes(), alignment));
-    Temporary &temporary = temporaries.emplace_back(Temporary{alloc, bytes, times.size(), -1});
-    for (Operation *view : alloc->getUsers()) {
-      for (Operation *command : view->getUsers()) {
-        temporary.first = std::min(temporary.first, times.lookup(command));
-        temporary.last = std::max(temporary.last, times.lookup(command));
-        for (Operation *wait : command->getUsers())
-          temporary.last = std::max(temporary.last, times.lookup(wait));
-      }
-    }
-  }
-  return temporaries;
-}
 
 /// Gives each temporary, largest first, the lowest offset that is free for all its life.
 static int64_t pack(MutableArrayRef<Temporary> temporaries) {
@@ -67,7 +43,10 @@ struct PlanMemoryPass : impl::PlanMemoryPassBase<PlanMemoryPass> {
 
   void runOnOperation() override {
     for (plan::EntryOp entry : getOperation().getOps<plan::EntryOp>()) {
-      SmallVector<Temporary> temporaries = findLifetimes(entry, alignment);
+      SmallVector<Temporary> temporaries;
+      for (Lifetime life : findLifetimes(entry))
+        temporaries.push_back(
+            {life, static_cast<int64_t>(llvm::alignTo(life.alloc.getBytes(), alignment))});
       entry.setArena(pack(temporaries));
       for (Temporary &temporary : temporaries)
         temporary.alloc.setOffset(temporary.offset);

@@ -13,6 +13,11 @@ inline bool isMatrixProduct(mlir::Operation *op) {
   return mlir::isa<DotOp, GroupedDotOp, GroupedOuterOp, AttentionOp, AttentionGradOp>(op);
 }
 
+inline bool isRounding(mlir::Operation *op) {
+  auto map = mlir::dyn_cast<MapOp>(op);
+  return map && llvm::is_contained({Function::RoundBF16, Function::RoundF16}, map.getFunction());
+}
+
 inline bool isPrecise(mlir::Operation *op) { return op->hasAttr(kPreciseAttr); }
 
 /// Leaves alone an op that would never be rounded.

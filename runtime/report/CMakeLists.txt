@@ -6,6 +6,7 @@ configure_file(Embedded.cpp.in Embedded.cpp @ONLY)
 
 target_sources(EveRuntime PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/Embedded.cpp
+  Cards.cpp
   EventLog.cpp
   Follower.cpp
   History.cpp

@@ -1,5 +1,6 @@
 #include "runtime/report/Peak.h"
 
+#include "runtime/report/Cards.h"
 #include "runtime/support/Stopwatch.h"
 
 #include <algorithm>
@@ -9,36 +10,6 @@
 
 namespace eve::runtime {
 namespace {
-
-struct CardPeak {
-  std::string_view name;
-  /// In TFLOP/s. fp32 is without tensor cores, as our kernels are.
-  double fp32;
-  /// Of bf16 or fp16 with sums in fp32, and without sparsity.
-  double narrow;
-};
-
-constexpr CardPeak kCards[] = {
-    {"NVIDIA A100-SXM4-40GB", 19.5, 312},
-    {"NVIDIA A100-SXM4-80GB", 19.5, 312},
-    {"NVIDIA A100-PCIE-40GB", 19.5, 312},
-    {"NVIDIA A100 80GB PCIe", 19.5, 312},
-    {"NVIDIA A10", 31.2, 125},
-    {"NVIDIA A40", 37.4, 149.7},
-    {"NVIDIA L4", 30.3, 121},
-    {"NVIDIA L40", 90.5, 181},
-    {"NVIDIA L40S", 91.6, 362},
-    {"NVIDIA H100 80GB HBM3", 66.9, 989.4},
-    {"NVIDIA H100 PCIe", 51.2, 756},
-    {"NVIDIA H100 NVL", 60, 835},
-    {"NVIDIA H200", 66.9, 989.4},
-    {"NVIDIA H200 NVL", 60, 835},
-    {"NVIDIA B200", 75, 2250},
-    {"NVIDIA RTX A6000", 38.7, 154.8},
-    {"NVIDIA GeForce RTX 3090", 35.6, 71},
-    {"NVIDIA GeForce RTX 4090", 82.6, 165.2},
-    {"NVIDIA GeForce RTX 5090", 104.8, 209.5},
-};
 
 constexpr double kMeasureSeconds = 0.005;
 /// A burst takes tens of microseconds, so that few are cut by another process.
@@ -111,9 +82,9 @@ double measureProcessorPeak(int threads) {
 }
 
 std::optional<double> findCardPeak(std::string_view name, std::string_view precision) {
-  for (const CardPeak &card : kCards)
+  for (const CardSheet &card : getCardSheets())
     if (card.name == name)
-      return 1e12 * (precision == "fp32" ? card.fp32 : card.narrow);
+      return card.getFlops(precision);
   return std::nullopt;
 }
 

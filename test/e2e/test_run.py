@@ -94,8 +94,8 @@ class Flags(RunCase):
 
     def test_a_flag_with_no_effect_gets_a_note_each_time(self):
         for _ in range(2):
-            self.record("--gradient_checkpointing", "--pin_memory", 1, "--ds_param_offload", "true")
-            for flag in ("gradient_checkpointing", "pin_memory", "ds_param_offload"):
+            self.record("--no_compile", "--pin_memory", 1, "--ds_param_offload", "true")
+            for flag in ("no_compile", "pin_memory", "ds_param_offload"):
                 self.assertIn(f"note: --{flag} has no effect", self.notes)
 
     def test_mistakes_are_refused_before_compiling(self):

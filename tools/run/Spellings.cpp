@@ -17,7 +17,6 @@ struct Spelling {
 };
 
 constexpr std::string_view kCompiled = "eve always compiles the whole step";
-constexpr std::string_view kRecomputed = "eve cannot recompute activations yet";
 constexpr std::string_view kChunked = "the compiler chooses how to cut up the loss";
 constexpr std::string_view kLaunched = "the launcher's variables say where the ranks are";
 
@@ -93,11 +92,13 @@ constexpr Spelling kSpellings[] = {
     {"--placement cpu", "--offload-params"},
     {"--placement auto", "--offload-params"},
     {"--placement cuda", "--offload-params false"},
+    {"--use_checkpointing true", "--recompute layers"},
+    {"--use_checkpointing false"},
+    {"--gradient_checkpointing true", "--recompute layers"},
+    {"--gradient_checkpointing false"},
     // What eve has no need of, or no way to do.
     {.typed = "--compile *", .excuse = kCompiled},
     {.typed = "--no_compile *", .excuse = kCompiled},
-    {.typed = "--use_checkpointing *", .excuse = kRecomputed},
-    {.typed = "--gradient_checkpointing *", .excuse = kRecomputed},
     {.typed = "--chunk_size *", .excuse = kChunked},
     {.typed = "--batch_chunk_size *", .excuse = kChunked},
     {.typed = "--shardinit *", .excuse = "a rank only ever makes its own part of the weights"},

@@ -8,8 +8,8 @@ namespace eve::run {
 namespace {
 
 constexpr std::string_view kCompilerFlags[] = {
-    "arch",    "config", "dump-ir", "emit",   "memory",    "mesh",      "no-self-test",
-    "offload", "ranks",  "report",  "target", "precision", "recompute", "zero"};
+    "arch",    "card",  "config", "dump-ir", "emit",      "memory",    "mesh", "no-self-test",
+    "offload", "ranks", "report", "target",  "precision", "recompute", "zero"};
 /// Those that eve-run turns into others.
 constexpr std::string_view kOwnFlags[] = {"deepspeed", "offload-optimizer", "offload-params"};
 

@@ -1,6 +1,7 @@
 #include "compiler/analysis/Layouts.h"
 #include "compiler/sharding/Buckets.h"
 #include "compiler/sharding/zero/Rewrites.h"
+#include "dialects/eve/Precision.h"
 
 using namespace mlir;
 
@@ -44,11 +45,6 @@ public:
 
 private:
   using Weights = llvm::SmallSetVector<Value, 2>;
-
-  static bool isRounding(Operation *op) {
-    auto map = dyn_cast<MapOp>(op);
-    return map && llvm::is_contained({Function::RoundBF16, Function::RoundF16}, map.getFunction());
-  }
 
   /// Null unless `value` is a weight.
   VariableOp getVariable(Value value) const {

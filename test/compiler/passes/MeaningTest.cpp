@@ -1,4 +1,5 @@
 // No pass changes what a program computes.
+#include "compiler/analysis/Backward.h"
 #include "compiler/passes/Passes.h"
 #include "test/support/Interpretation.h"
 #include "test/support/RandomProgram.h"
@@ -28,6 +29,33 @@ TEST(Meaning, SurvivesEachPass) {
       ASSERT_TRUE(expectation.isMetBy(interpret(*module, program.start)));
     }
   });
+}
+
+/// Makes layers of runs of ops, as a list of members would.
+void nameLayers(TestProgram &program, ModuleOp module) {
+  int64_t layer = 0;
+  for (EntryOp entry : module.getOps<EntryOp>()) {
+    for (Operation &op : *entry.getBody()) {
+      layer += program.dice.between(0, 15) == 0 ? 1 : 0;
+      op.setLoc(NameLoc::get(program.getStringAttr("layers." + Twine(layer))));
+    }
+  }
+}
+
+TEST(Meaning, SurvivesRecomputation) {
+  int64_t copies = 0;
+  forRandomPrograms(100, Smoothness::Any, [&](TestProgram &program) {
+    Expectation expectation = Expectation::inFp64(program);
+    OwningOpRef<ModuleOp> module = program.cloneModule();
+    nameLayers(program, *module);
+    std::array passes = {createDispatchExpertsPass(), createAutodiffPass(), createDecomposePass(),
+                         createRecomputePass({.price = 1 << program.dice.between(0, 20)})};
+    for (std::unique_ptr<Pass> &pass : passes)
+      ASSERT_TRUE(runPass(*module, std::move(pass)));
+    ASSERT_TRUE(expectation.isMetBy(interpret(*module, program.start)));
+    module->walk([&](Operation *op) { copies += isRecomputed(op->getLoc()) ? 1 : 0; });
+  });
+  EXPECT_GT(copies, 100);
 }
 
 TEST(RandomPrograms, HaveEveryOpAndFunction) {

@@ -1,4 +1,4 @@
-#include "compiler/driver/Arithmetic.h"
+#include "compiler/analysis/Arithmetic.h"
 
 #include "dialects/eve/EveOps.h"
 #include "runtime/program/Abi.h"
