@@ -63,7 +63,7 @@ TEST_F(CheckpointFolders, ItStandsForItsRun) {
 
 TEST_F(CheckpointFolders, ItMayBeTheRunsFolderAndMoveWithIt) {
   for (std::string shelf : {"run", "run/deep/saves"}) {
-    succeed(kFlags + "--out run --stop-at-step 5 --ckpt-dir " + shelf);
+    succeed(fmt::format("{}--out run --stop-at-step 5 --ckpt-dir {}", kFlags, shelf));
     fs::rename("run", "moved");
     Path saved = Path("moved" + shelf.substr(3)) / "step-00000005";
     EXPECT_TRUE(fs::equivalent(RunFolder::findOwner(saved).value_or(""), "moved"));
@@ -103,9 +103,9 @@ TEST_F(CheckpointFolders, TwoRunsCannotShareOne) {
     std::string message;
     onBigramEntry = [&, isNested = false](std::string_view entry, int step) mutable {
       if (entry == "update" && step == 5 && !std::exchange(isNested, true))
-        message = refuse(kFlags + "--out other --resume --ckpt-dir " + shelf);
+        message = refuse(fmt::format("{}--out other --resume --ckpt-dir {}", kFlags, shelf));
     };
-    succeed(kFlags + "--out run --ckpt-dir " + shelf);
+    succeed(fmt::format("{}--out run --ckpt-dir {}", kFlags, shelf));
     EXPECT_THAT(message, HasSubstr("another run is using"));
     fs::remove_all("run");
   }
