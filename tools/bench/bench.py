@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from checkpoint import compare_checkpoint
-from ranks import compare_memory, compare_speed
 from rows import DEFAULT_ROWS, ROOT, ROWS, Row
+from scaling import compare_memory, compare_speed
 from sides import MIB, Result, Side, announce, measure, spread
 from streaming import compare_data
 from table import format_table

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ranks import DENSE
+from scaling import DENSE
 from sides import MIB, announce, spread
 from table import format_table
 from trainer import TrainerError
