@@ -11,6 +11,10 @@ using namespace mlir;
 
 namespace eve {
 
+/// Raise it when a change to the frontend, the library or a shipped model changes the fingerprint
+/// of a model that computes the same. Fingerprints of different editions are not compared.
+constexpr int kEdition = 1;
+
 static std::string describeRows(DictionaryAttr attribute) {
   program::Rows rows = buildRows(attribute);
   rows.clear_epochs();
@@ -27,7 +31,7 @@ std::string getModelFingerprint(ModuleOp module) {
       entry->print(out, OpPrintingFlags().enableDebugInfo(false).assumeVerified().useLocalScope());
   if (auto rows = module->getAttrOfType<DictionaryAttr>(module_attr::kRows))
     out << describeRows(rows);
-  return llvm::formatv("{0:x-16}", llvm::xxh3_64bits(text));
+  return llvm::formatv("{0}:{1:x-16}", kEdition, llvm::xxh3_64bits(text));
 }
 
 } // namespace eve

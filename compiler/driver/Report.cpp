@@ -154,6 +154,7 @@ void printJsonReport(const ReportSubject &subject, raw_ostream &out) {
   json::OStream json(out, /*IndentSize=*/2);
   json.object([&] {
     json.attribute("parameters", parameters.all);
+    json.attribute("model_fingerprint", program.fingerprint());
     json.attribute("trained_parameters", parameters.trained);
     json.attribute("flops_per_micro_step", runtime::getFlops(program, abi::entry::kMicroStep));
     json.attribute("micro_steps", launch.microSteps);

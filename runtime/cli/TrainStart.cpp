@@ -90,6 +90,12 @@ bool differ(const std::string &before, const std::string &now) {
   return !before.empty() && !now.empty() && before != now;
 }
 
+/// A later release may spell the same model another way, and then has another edition.
+bool isEdited(const std::string &before, const std::string &now) {
+  auto getEdition = [](const std::string &text) { return text.substr(0, text.find(':')); };
+  return getEdition(before) == getEdition(now) && differ(before, now);
+}
+
 } // namespace
 
 Path chooseFolder(const Arguments &arguments) {
@@ -142,7 +148,7 @@ bool checkChanges(const Invocation &call, const Settings &before, const Settings
                   bool areAllowed) {
   std::vector<std::string> changes = call.arguments.findChanges(before.flags);
   std::vector<std::string> ofModel = findModelChanges(call.program, before);
-  if (ofModel.empty() && differ(before.modelFingerprint, now.modelFingerprint))
+  if (ofModel.empty() && isEdited(before.modelFingerprint, now.modelFingerprint))
     ofModel.emplace_back("the model computes something else: its text, or a library that it "
                          "imports, has been edited");
   std::ranges::move(ofModel, std::back_inserter(changes));

@@ -8,8 +8,10 @@ import shutil
 from harness import (
     BIN,
     INPUTS,
+    MODELS,
     TestCase,
     compiled,
+    defines,
     evaluate,
     list_checkpoints,
     random_tokens,
@@ -22,6 +24,16 @@ from weights import export, floats, read_raw, write_raw
 MODEL = INPUTS / "half_frozen.dsl"
 SHAPES = {"embed.weight": [256, 12], "norm.weight": [12], "wide.weight": [70, 12]}
 SHAPES |= {"down.weight": [12, 70], "head.weight": [256, 12]}
+# As records hold them.
+FINGERPRINTS = {
+    "llama": "1:8389bcefa3a99ba5",
+    "llama_lora": "1:12bd574394fc40a9",
+    "eve_moe": "1:f1fda1351220ea9f",
+    "olmoe_adapter": "1:94a931071eb1ca73",
+    "palm": "1:fe839ac764395b10",
+    "gpt2": "1:d72ca2bfe20ff173",
+    "rwkv7_tts": "1:738f039b6ae3047c",
+}
 
 
 def write_start(path, seed=0):
@@ -136,6 +148,16 @@ class EditedModels(Case):
             said = run(edited, "--resume", self.out, status=1).stderr
             self.assertIn("the model computes something else", said)
         run(edited, "--resume", self.out, "--allow-changes")
+
+    def test_stored_runs_find_their_models_unedited(self):
+        """If these change, raise the edition in Fingerprint.cpp, or every resume is refused."""
+        sizes = defines(n_layer=1, n_embd=64, n_head=2, block_size=8, batch_size=1)
+        found = {}
+        for name in FINGERPRINTS:
+            flags = (*sizes, "--report", "--json")
+            report = run(BIN / "eve-compile", MODELS / f"{name}.dsl", *flags).stdout
+            found[name] = json.loads(report)["model_fingerprint"]
+        self.assertEqual(found, FINGERPRINTS)
 
     def test_comments_files_defaults_meshes_and_targets_are_no_edit(self):
         harmless = [

@@ -135,6 +135,15 @@ TEST_F(Resume, NamesEachChangeThatWouldAlterTheResult) {
   expectSameRun("run", "whole");
 }
 
+TEST_F(Resume, ComparesOnlyFingerprintsOfOneEdition) {
+  program.set_fingerprint("1:aa");
+  succeed("--data data.bin --out run --max-steps 4 --stop-at-step 2");
+  program.set_fingerprint("1:bb");
+  EXPECT_THAT(refuse("--resume run"), HasSubstr("the model computes something else"));
+  program.set_fingerprint("2:bb");
+  succeed("--resume run");
+}
+
 TEST_F(Resume, ExtendsARunWhenChangesAreAllowed) {
   EXPECT_THAT(refuse("--resume whole --max-steps 12"), HasSubstr("pass --allow-changes"));
   EXPECT_THAT(refuse("--resume whole --max-steps 8 --allow-changes"),
