@@ -26,6 +26,9 @@ static std::optional<int64_t> getRerunCost(Operation *op) {
   int64_t elements = countElements(op);
   if (isView(op))
     return 0;
+  // A bound or a route is known by the very value that gives it.
+  if (llvm::any_of(op->getResults(), [](Value v) { return elementOf(v).isInteger(32); }))
+    return std::nullopt;
   if (isAssembly(op))
     return elements;
   if (auto reduce = dyn_cast<ReduceOp>(op)) {

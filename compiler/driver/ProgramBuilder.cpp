@@ -274,8 +274,10 @@ private:
     auto kernel = symbols.lookup<plan::KernelOp>(op.getKernel());
     double flops = countFlops(kernel.getComputation());
     // The loss goes forward and back for each chunk. Lesser forward work, such as a copy that a
-    // derivative asked for, does not end the backward pass.
-    isInBackward = isBackward(op.getLoc()) || (isInBackward && flops == 0);
+    // derivative asked for, does not end the backward pass. A recomputed value may share a kernel
+    // with either pass.
+    if (!isRecomputed(op.getLoc()))
+      isInBackward = isBackward(op.getLoc()) || (isInBackward && flops == 0);
     program::Launch &launch = *addCommand(op, entry).mutable_launch();
     launch.set_kernel(numbers.at(op.getKernelAttr().getAttr()));
     if (batched.contains(op.getKernelAttr()))
