@@ -1,6 +1,7 @@
 #include "runtime/cli/Afterwards.h"
 
 #include "runtime/cli/CommonFlags.h"
+#include "runtime/cli/Prompt.h"
 #include "runtime/cli/TrainStart.h"
 #include "runtime/exchange/ExportFolder.h"
 #include "runtime/exchange/Lineage.h"
@@ -71,6 +72,17 @@ FlagGroup getAfterwardsFlags() {
             .help = "The most new tokens in it.",
             .defaultValue = "100",
             .least = 0}}};
+}
+
+void checkSample(Invocation &call) {
+  if (!call.arguments.has("sample"))
+    return;
+  call.team.together([&] {
+    withContext("--sample runs `generate`, which would fail", [&] {
+      checkGenerates(call.program);
+      checkTextPrompt(call, call.arguments.getText("sample"));
+    });
+  });
 }
 
 int trainAndUse(Invocation &call, int (*train)(Invocation &)) {

@@ -6,6 +6,8 @@
 namespace eve::runtime {
 
 FlagGroup getAfterwardsFlags();
+/// Refuses a --sample that could not be made. The tokenizer has been settled.
+void checkSample(Invocation &call);
 /// Calls `train`, and returns its status or that of what follows it.
 int trainAndUse(Invocation &call, int (*train)(Invocation &));
 

@@ -5,7 +5,6 @@
 #include "runtime/cli/Tokenizer.h"
 #include "runtime/program/program.pb.h"
 #include "runtime/report/Profile.h"
-#include "runtime/support/Error.h"
 
 #include <algorithm>
 #include <utility>
@@ -85,20 +84,16 @@ private:
 int runGenerate(Invocation &call) {
   const Arguments &arguments = call.arguments;
   const program::Program &program = call.program;
-  std::vector<std::string_view> entries = getGeneratingEntries(program);
-  const std::string &obstacle = program.generation_obstacle();
-  if (entries.empty())
-    fail("{} cannot generate: {}", program.name(),
-         obstacle.empty() ? "it does not map tokens to the logits of the next ones" : obstacle);
+  checkGenerates(program);
   Path weights = adoptWeights(call);
   Prompt prompt = readPrompt(call, weights);
-  if (!obstacle.empty())
+  if (const std::string &obstacle = program.generation_obstacle(); !obstacle.empty())
     call.console.warn(obstacle + ", so each token takes a pass over the whole block");
   if (std::ssize(prompt.tokens) > program.block_size())
     call.console.warn(fmt::format("the prompt has {} tokens, and the model sees only the last {}",
                                   prompt.tokens.size(), program.block_size()));
 
-  std::unique_ptr<Device> device = openTrainedModel(call, weights, entries);
+  std::unique_ptr<Device> device = openTrainedModel(call, weights, getGeneratingEntries(program));
   SamplingOptions options{arguments.getNumber("temperature"), arguments.getInteger("top-k"),
                           arguments.getInteger("seed")};
   Sampler sampler(program, *device, call.team, prompt.vocabulary, options, prompt.tokens);

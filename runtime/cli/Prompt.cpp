@@ -44,9 +44,9 @@ Prompt readIdsPrompt(const Invocation &call) {
   return {ids, ids, {size}};
 }
 
-Prompt readTextPrompt(const Invocation &call) {
+Prompt makeTextPrompt(const Invocation &call, const std::string &text) {
   std::shared_ptr<const Tokenizer> tokenizer = requireTokenizer(call);
-  std::vector<int32_t> shown = tokenizer->encode(call.arguments.getText("prompt"));
+  std::vector<int32_t> shown = tokenizer->encode(text);
   std::vector<int32_t> tokens = tokenizer->getPromptStart();
   tokens.insert(tokens.end(), shown.begin(), shown.end());
   if (tokens.empty())
@@ -72,12 +72,26 @@ Prompt readPlainPrompt(Invocation &call, const Path &weights) {
   bool isText = !call.arguments.has("prompt-ids");
   if (isText)
     settleTokenizer(call, weights);
-  Prompt prompt = isText ? readTextPrompt(call) : readIdsPrompt(call);
+  Prompt prompt =
+      isText ? makeTextPrompt(call, call.arguments.getText("prompt")) : readIdsPrompt(call);
   if (call.arguments.isSet("ignore-eos"))
     prompt.stops.clear();
   else
     addConfiguredStops(call, weights, prompt);
   return prompt;
+}
+
+RowFormat::Fields makeTextFields(const Invocation &call, const RowFormat &format,
+                                 const std::string &text) {
+  RowFormat::Fields fields(format.getRows().fields_size());
+  int index = findPromptField(format);
+  if (text.empty())
+    return fields;
+  fields[index] = requireTokenizer(call)->encode(text);
+  if (int64_t limit = format.getRows().fields(index).limit(); call.tokenizer->getSize() > limit)
+    fail("the tokenizer has {} ids, but the prompt's field has only {}. Pass --prompt-ids",
+         call.tokenizer->getSize(), limit);
+  return fields;
 }
 
 RowFormat::Fields readFields(const Invocation &call, const RowFormat &format) {
@@ -86,17 +100,11 @@ RowFormat::Fields readFields(const Invocation &call, const RowFormat &format) {
     return withContext("--prompt-row", [&] {
       return format.parse(arguments.getText("prompt-row"), /*isPrompt=*/true);
     });
+  if (!arguments.has("prompt-ids"))
+    return makeTextFields(call, format, arguments.getText("prompt"));
   RowFormat::Fields fields(format.getRows().fields_size());
   int index = findPromptField(format);
-  int64_t limit = format.getRows().fields(index).limit();
-  if (arguments.has("prompt-ids")) {
-    fields[index] = parseIds(arguments.getText("prompt-ids"), limit);
-  } else if (std::string text = arguments.getText("prompt"); !text.empty()) {
-    fields[index] = requireTokenizer(call)->encode(text);
-    if (call.tokenizer->getSize() > limit)
-      fail("the tokenizer has {} ids, but the prompt's field has only {}. Pass --prompt-ids",
-           call.tokenizer->getSize(), limit);
-  }
+  fields[index] = parseIds(arguments.getText("prompt-ids"), format.getRows().fields(index).limit());
   return fields;
 }
 
@@ -113,6 +121,23 @@ Prompt readRowPrompt(Invocation &call, const Path &weights) {
 }
 
 } // namespace
+
+void checkGenerates(const program::Program &program) {
+  const std::string &obstacle = program.generation_obstacle();
+  if (getGeneratingEntries(program).empty())
+    fail("{} cannot generate: {}", program.name(),
+         obstacle.empty() ? "it does not map tokens to the logits of the next ones" : obstacle);
+}
+
+void checkTextPrompt(const Invocation &call, const std::string &text) {
+  if (!call.program.has_rows()) {
+    makeTextPrompt(call, text);
+    return;
+  }
+  RowFormat format = getRowFormat(call);
+  if (RowPrompt(format, makeTextFields(call, format, text)).isText)
+    requireTokenizer(call);
+}
 
 Prompt readPrompt(Invocation &call, const Path &weights) {
   std::vector<std::string> given;

@@ -19,6 +19,11 @@ struct Prompt {
   std::vector<int32_t> stops;
 };
 
+/// Refuses a model that cannot generate.
+void checkGenerates(const program::Program &program);
+/// Refuses what `--prompt text` would, with the tokenizer that has been settled.
+void checkTextPrompt(const Invocation &call, const std::string &text);
+
 /// From --prompt, --prompt-ids or --prompt-row.
 Prompt readPrompt(Invocation &call, const Path &weights);
 

@@ -67,6 +67,7 @@ int runTrain(Invocation &call) {
   ResumePoint start = chooseStart(call, folder);
   pinHubIds(call, start.record ? start.record->settings.flags : Arguments::Values());
   settleTokenizer(call, start, folder.getPath());
+  checkSample(call);
   TrainingData data = openData(call);
   settleSteps(call, *data.dataset);
   settleRates(call.arguments);

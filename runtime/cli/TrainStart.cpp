@@ -61,6 +61,19 @@ void refuseIfInTheWay(const RunFolder &folder, const ResumePoint &start) {
     refuseIfHoldsRun(folder);
 }
 
+/// Its --out may be a copy, or a new one, while the first is still there.
+void warnOfSharedShelf(const RunFolder &folder, const ResumePoint &start, Console &console) {
+  if (!start.isOwn || !start.checkpoint)
+    return;
+  Path shelf = start.checkpoint->folder.parent_path();
+  std::optional<Path> owner = RunFolder::findOwner(start.checkpoint->folder);
+  if (owner && !isSamePlace(*owner, folder.getPath()) && RunFolder(*owner).readRecord())
+    console.warn(fmt::format("the checkpoints in {0} are those of the run in {1}, which has their "
+                             "log. This one takes them over, and prunes them. To leave them alone, "
+                             "pass --resume {1} with a new --out and --ckpt-dir",
+                             shelf.string(), owner->string()));
+}
+
 /// Names the saved value of a flag that may move, if it has. An id of the hub has its commit.
 std::string describeMove(const Settings &before, const Settings &now, const std::string &flag) {
   auto first = before.flags.find(flag), second = now.flags.find(flag);
@@ -83,6 +96,23 @@ void addDataChanges(const Invocation &call, const Settings &before, const Settin
   if (!before.dataParts.empty())
     for (const std::string &line : describeChanges(before.dataParts, now.dataParts))
       changes.push_back("  " + line);
+}
+
+/// A changed option may follow from another flag, which is then the one to put back.
+std::vector<std::string> findFlagChanges(const Arguments &arguments, const Settings &before) {
+  constexpr std::pair<std::string_view, std::string_view> kSources[] = {
+      {"max-steps", "tokens"},
+      {"max-steps", "epochs"},
+      {"grad-accum", "batch-tokens"},
+      {"min-lr-ratio", "min-lr"},
+      {"warmup-steps", "warmup-ratio"}};
+  std::vector<std::string> changes = arguments.findChanges(before.flags);
+  for (std::string &change : changes)
+    for (auto [option, source] : kSources)
+      if (change.starts_with(fmt::format("--{} ", option)) && arguments.wasGiven(source) &&
+          arguments.getText(source) != arguments.getFlag(source).defaultValue)
+        change += fmt::format(", by --{} {}", source, arguments.getText(source));
+  return changes;
 }
 
 /// Older records have no fingerprints.
@@ -126,7 +156,10 @@ ResumePoint chooseStart(Invocation &call, const RunFolder &folder) {
   }
   Path source = arguments.getText("resume");
   ResumePoint start = findResumePoint(folder, source, call.console, call.team);
-  call.team.lead([&] { refuseIfInTheWay(folder, start); });
+  call.team.lead([&] {
+    refuseIfInTheWay(folder, start);
+    warnOfSharedShelf(folder, start, call.console);
+  });
   // Starting weights may lie in the run's folder, and have their optimizer with them.
   if (source.empty() && !start.record && arguments.has("init-from") &&
       isSamePlace(start.foreign, arguments.getText("init-from"))) {
@@ -146,7 +179,7 @@ ResumePoint chooseStart(Invocation &call, const RunFolder &folder) {
 
 bool checkChanges(const Invocation &call, const Settings &before, const Settings &now,
                   bool areAllowed) {
-  std::vector<std::string> changes = call.arguments.findChanges(before.flags);
+  std::vector<std::string> changes = findFlagChanges(call.arguments, before);
   std::vector<std::string> ofModel = findModelChanges(call.program, before);
   if (ofModel.empty() && isEdited(before.modelFingerprint, now.modelFingerprint))
     ofModel.emplace_back("the model computes something else: its text, or a library that it "

@@ -9,6 +9,8 @@
 #include "runtime/support/Text.h"
 #include "runtime/weights/WeightsFile.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace eve::runtime {
@@ -93,6 +95,15 @@ bool isLoadedFrom(const Path &folder, const Path &weights) {
   });
 }
 
+/// Creates nothing, since the export may be a whole run away.
+void checkWritable(const Path &folder) {
+  Path nearest = fs::absolute(folder);
+  for (std::error_code hidden; !fs::exists(nearest, hidden) && nearest.has_relative_path();)
+    nearest = nearest.parent_path();
+  if (access((nearest / ".").c_str(), W_OK) != 0)
+    failOnPath("write", folder, errno);
+}
+
 void refuseOthersFiles(const Path &folder) {
   Manifest manifest = readManifest(folder).value_or(Manifest());
   std::vector<std::string> foreign, changed;
@@ -119,10 +130,11 @@ void ExportFolder::checkUsable(std::span<const Path> needed) const {
     fail("{} is in the cache of the Hugging Face hub, where an export would pass for the published "
          "model. Choose another --out",
          path.string());
+  if (fs::exists(path) && !fs::is_directory(path))
+    fail("{} is a file, and an export is a folder. Choose another --out", path.string());
+  checkWritable(path);
   if (!fs::exists(path))
     return;
-  if (!fs::is_directory(path))
-    fail("{} is a file, and an export is a folder. Choose another --out", path.string());
   if (fs::exists(RunFolder(path).getRecordPath()) || isCheckpoint(path))
     fail("{} holds a run or a checkpoint. Choose another --out, which may lie inside it",
          path.string());

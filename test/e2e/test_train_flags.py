@@ -1,4 +1,4 @@
-"""The flags for the schedule, Adam and the loss scale, and for what follows a finished run."""
+"""The flags for the schedule, Adam and the loss scale, folders, and what follows a finished run."""
 
 import json
 
@@ -40,6 +40,24 @@ class Rates(FlagsCase):
         rates = self.column("lr", "--lr=1", "--min-lr=0.5", "--schedule=linear")
         self.assertEqual(rates, [1, 0.875, 0.75, 0.625])
         self.train("--min-lr=0.5", "--min-lr-ratio=0.5", status=2)
+
+    def test_a_resume_names_the_flag_behind_a_changed_option(self):
+        out = self.train("--tokens=240", "--stop-at-step=1")
+        flags = ["--tokens=480", "--batch-tokens=32", "--warmup-ratio=0.5"]
+        self.train("--resume", *flags, status=1, out=out)
+        for flag in flags:
+            self.assertIn("by " + flag.replace("=", " "), self.result.stderr)
+        self.train("--resume", "--max-steps=3", status=1, out=out)
+        self.assertIn("--max-steps was 10 and is now 3\n", self.result.stderr)
+
+
+class Folders(FlagsCase):
+    def test_taking_the_checkpoints_of_a_run_that_is_still_there_gets_a_warning(self):
+        first = self.train("--ckpt-dir=saves", "--stop-at-step=1")
+        self.train("--ckpt-dir=saves", "--resume", "--stop-at-step=2", out=first)
+        self.assertEqual(self.result.stderr, "")
+        self.train("--ckpt-dir=saves", "--resume")
+        self.assertIn(f"are those of the run in {first}", self.result.stderr)
 
 
 class Adam(FlagsCase):
@@ -96,5 +114,18 @@ class Afterwards(FlagsCase):
     def test_what_would_fail_is_found_before_step_1(self):
         self.train("--export=run/", out=self.folder / "run", status=2)
         self.train("--export", self.data, status=1)
+        self.train("--export", self.data / "a/b", status=1)
         self.train("--sample", "--save=none", status=2)
         self.assertEqual(list(self.folder.iterdir()), [self.data])
+
+    def test_a_sample_that_cannot_be_made_is_refused_before_step_1(self):
+        wide = self.folder / "wide.dsl"
+        wide.write_text(PAIRS.read_text().replace("vocab = 256", "vocab = 300"))
+        for program, ranks, status, cause in (
+            (compiled(wide), 1, 2, "Pass --tokenizer"),
+            (compiled(wide), 2, 2, "Pass --tokenizer"),
+            (compiled(INPUTS / "dot_gradient.dsl", "--precision=fp16"), 1, 1, "cannot generate"),
+        ):
+            self.program = program
+            self.assertFalse(self.train("--sample", f"--nproc={ranks}", status=status).exists())
+            self.assertRegex(self.result.stderr, f"--sample.*{cause}")
