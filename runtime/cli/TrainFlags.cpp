@@ -64,7 +64,13 @@ FlagGroup getRunFlags() {
         .help = "Keep the newest N checkpoints. 0 keeps all.",
         .defaultValue = "3",
         .memory = Remembered,
-        .least = 0}}};
+        .least = 0},
+       {.name = "compiled-with",
+        .kind = Text,
+        .help = "For the run's record. eve-run passes its --recompute and --memory, and compiles "
+                "with them again on a resume.",
+        .memory = Remembered,
+        .placeholder = "FLAGS"}}};
 }
 
 } // namespace

@@ -119,6 +119,15 @@ class Flags(RunCase):
         report = json.loads(self.eve_run("--report", "--json", "--width=3").stdout)
         self.assertEqual(report["parameters"], 2 * 3 * 256)
 
+    def test_a_report_is_of_the_ranks_that_would_run(self):
+        def peak(*flags):
+            report = self.eve_run("--report", "--json", "--width=256", "--zero=1", *flags)
+            return json.loads(report.stdout)["peak_bytes"]
+
+        shared = peak("--ranks=4")
+        self.assertEqual(peak("--nproc=4"), shared)
+        self.assertLess(shared, peak())
+
     def test_a_run_has_a_folder_by_default(self):
         self.assertIn("runs/pairs", self.eve_run("--data", self.data).stderr)
         self.assertEqual(len(read_steps(self.folder / "runs/pairs")), 4)
@@ -142,6 +151,20 @@ class Origins(RunCase):
         self.assertEqual(
             self.describe("--init-from=export", "--config", other)["consts"]["width"], 8
         )
+
+    def test_a_resume_keeps_to_the_runs_memory(self):
+        self.use_own_cache()
+        self.record("--recompute=layers", "--memory=1GiB", "--stop-at-step=1")
+        for step in (2, 3):
+            self.eve_run("--resume", self.out, f"--stop-at-step={step}")
+        self.assertEqual(len(self.list_cached()), 1)
+
+    def test_latest_is_the_newest_checkpoint(self):
+        script = ["--data", self.data, "--checkpoint_dir=kept"]
+        self.eve_run(*script, "--resume=kept/latest.pt", status=1)
+        self.eve_run(*script, "--width=12", "--stop-at-step=2")
+        self.assertNotIn("step 1/", self.eve_run(*script, "--resume=kept/latest.pt").stdout)
+        self.assertEqual(len(read_steps(self.folder / "kept")), 4)
 
     def test_a_resume_names_a_changed_const(self):
         self.record("--stop-at-step=2")

@@ -126,7 +126,7 @@ class Scripts(TestCase):
         words += ["--learning_rate=0.03", "--warmup_steps=2", "--val-tokens=64", "--grad_clip=0"]
         steps, tensors = self.check([*words, "--use_checkpointing"], "checkpoints", "model_final")
         self.assertRates(steps, [0.01, 0.02, 0.03, 0.03 * 0.55])
-        self.assertIn("--use_checkpointing has no effect", self.whole.stderr)
+        self.assertEqual(self.record["flags"]["compiled-with"], "--recompute=layers")
         self.assertIn("val_loss", read_lines(self.home / "checkpoints")[-1])
         self.assertEqual(tensors["lm_head.weight"], tensors["transformer.wte.weight"])
         config = json.loads((self.home / "model_final/config.json").read_text())

@@ -86,6 +86,10 @@ Flags describeBuild(const Settings &settings) {
     flags.push_back({"precision", {settings.precision}});
   if (!settings.offload.empty())
     flags.push_back({"offload", {settings.offload}});
+  if (auto told = settings.flags.find("compiled-with"); told != settings.flags.end())
+    for (GivenFlag &flag : Flags::parse(splitAt(' ', told->second.at(0))))
+      if (std::ranges::count(kToldFlags, flag.name) > 0)
+        flags.push_back(std::move(flag));
   return flags;
 }
 

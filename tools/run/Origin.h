@@ -7,6 +7,9 @@
 
 namespace eve::run {
 
+/// The compiler's flags that an executable does not know of itself, so --compiled-with tells it.
+inline constexpr std::string_view kToldFlags[] = {"recompute", "memory"};
+
 struct Origin {
   /// The file or folder for --config, if any.
   std::string config;

@@ -2,6 +2,7 @@
 
 #include "runtime/cli/Command.h"
 #include "runtime/cuda/Sighting.h"
+#include "runtime/run/RunFolder.h"
 #include "runtime/support/Text.h"
 #include "tools/run/DeepSpeed.h"
 #include "tools/run/Origin.h"
@@ -39,10 +40,27 @@ int64_t getMeshSize(const Flags &flags, const std::string &axis) {
   return static_cast<int64_t>(std::clamp(size, 1.0, 1e6)); // The compiler refuses a wrong one.
 }
 
+int64_t countRanks(const Flags &flags, int64_t launched) {
+  int64_t least = getMeshSize(flags, "tp") * getMeshSize(flags, "ep");
+  return launched > 1 ? launched : flags.getCount("nproc").value_or(least);
+}
+
 int64_t countDataRanks(const Flags &flags, int64_t launched) {
-  int64_t tp = getMeshSize(flags, "tp");
-  int64_t own = flags.getCount("nproc").value_or(tp * getMeshSize(flags, "ep"));
-  return std::max<int64_t>((launched > 1 ? launched : own) / tp, 1);
+  return std::max<int64_t>(countRanks(flags, launched) / getMeshSize(flags, "tp"), 1);
+}
+
+/// A script keeps a copy of its newest checkpoint under this name, and eve needs none.
+void settleLatest(Flags &flags, Console &console) {
+  Path named = flags.get("resume").value_or("");
+  if (named.stem() != "latest" || exists(named))
+    return;
+  Path folder = named.has_parent_path() ? named.parent_path() : ".";
+  if (runtime::RunFolder(folder).listCheckpoints().empty())
+    return;
+  note(console,
+       fmt::format("{} stands for the newest checkpoint in {}", named.string(), folder.string()));
+  flags.take("resume");
+  flags.push_back({"resume", {folder}});
 }
 
 /// A script may name no folder, or only one for checkpoints.
@@ -95,6 +113,23 @@ void settleOffload(Flags &flags, Console &console) {
     flags.take("offload");
   else if (flags.get("offload") && flags.get("target") == "cpu")
     note(console, "offloading has no effect on the CPU, where all is in the host's memory");
+}
+
+/// What a rank needs depends on how many share the model.
+void settleRanks(int64_t launched, Flags &flags) {
+  if (flags.find("memory") || flags.find("report"))
+    flags.addUnlessGiven({"ranks", {std::to_string(countRanks(flags, launched))}});
+}
+
+void tellBuild(Flags &flags) {
+  Words told;
+  for (std::string_view name : kToldFlags)
+    if (const GivenFlag *flag = flags.find(name))
+      flag->appendTo(told);
+  for (std::string &word : told)
+    std::erase(word, ' '); // As in "80 GiB".
+  if (!told.empty())
+    flags.push_back({"compiled-with", {fmt::to_string(fmt::join(told, " "))}});
 }
 
 /// So that the cache knows the flags in a run's record for those that the run started with.
@@ -156,12 +191,16 @@ Request makeRequest(const std::string &model, Words words, int64_t launched, Con
     flags.addUnlessGiven(std::move(implied));
   if (command == "train")
     settleFolder(model, flags, console);
+  settleLatest(flags, console);
 
   Origin origin = findOrigin(flags, console);
   inheritBuild(origin, command, flags);
   settleTarget(flags, console);
   settleOffload(flags, console);
+  settleRanks(launched, flags);
   spellOutDefaults(flags);
+  if (command == "train")
+    tellBuild(flags);
   if (command != "self-test")
     flags.addUnlessGiven({"no-self-test"});
   if (command == "info")
