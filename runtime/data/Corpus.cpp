@@ -26,6 +26,10 @@ TokenFile inspect(const SourceFile &source, const Tokenizer *tokenizer, int64_t 
   return file;
 }
 
+bool isBlankText(const TokenFile &file) {
+  return file.isText() && !openDocuments(file.source, identifyData(file.source), {})->next();
+}
+
 } // namespace
 
 bool Corpus::canRead(const SourceFile &file, const Tokenizer *tokenizer) {
@@ -62,6 +66,8 @@ Corpus::Corpus(std::span<const SourceFile> files, const Tokenizer *tokenizer, in
   if (size == 0)
     fail("{} {} empty: 0 tokens. Pass a file that holds the data", formatList(paths),
          paths.size() == 1 ? "is" : "are");
+  if (std::ranges::all_of(parts, isBlankText, &Part::file))
+    fail("there is only white space in {}. Pass a file that holds the data", formatList(paths));
 }
 
 std::string Corpus::getName() const {

@@ -161,6 +161,14 @@ TEST_F(Data, TextsAreBytesWithASeparatorBetweenFiles) {
   EXPECT_EQ(printed.str(), "warning: empty.txt is empty\n");
 }
 
+TEST_F(Data, TextsThatAreAllBlankAreRefused) {
+  writeFile("a.txt", " \n\n");
+  writeFile("b.txt", "\t");
+  writeFile("c.txt", " c");
+  EXPECT_THAT(getError([&] { open({"a.txt", "b.txt"}); }), HasSubstr("only white space in a.txt"));
+  EXPECT_THAT(readAll({"b.txt", "c.txt"}), ElementsAre('\t', 0, ' ', 'c'));
+}
+
 TEST_F(Data, CarriageReturnsAreKeptWithAWarning) {
   writeFile("a.txt", "a\r\nb");
   EXPECT_THAT(readAll({"a.txt"}), ElementsAre('a', '\r', '\n', 'b'));
