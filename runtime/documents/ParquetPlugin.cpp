@@ -12,6 +12,7 @@
 #include <parquet/file_reader.h>
 
 #include <algorithm>
+#include <deque>
 
 namespace eve::runtime::parquet_plugin {
 namespace {
@@ -21,6 +22,9 @@ namespace {
 constexpr int64_t kBufferBytes = 1 << 20;
 /// Values in a dictionary are larger than the file says.
 constexpr int64_t kMostBatchRows = 256;
+/// A group this small is decoded at once. Its rows take far less than its decoder, which holds
+/// whole pages, and a run may keep dozens of files open.
+constexpr int64_t kSmallGroupBytes = 8 << 20, kSmallGroupRows = 1024;
 
 void check(const arrow::Status &status) {
   if (!status.ok())
@@ -110,21 +114,33 @@ struct Table {
 
   /// Brings `row` into `batch`, and returns its place there.
   int64_t reach(int64_t row) {
-    if (!batches || row < batchStart || row >= groupEnd)
-      openGroup(std::ranges::upper_bound(groupStarts, row) - groupStarts.begin() - 1);
-    // After an error, the group is opened afresh.
-    std::unique_ptr<arrow::RecordBatchReader> source = std::move(batches);
-    while (row >= batchEnd) {
-      batch = nullptr;
-      std::shared_ptr<arrow::RecordBatch> next = take(source->Next());
-      if (!next)
-        throw std::runtime_error("it has fewer rows than it says");
-      batch = take(next->ToStructArray());
-      check(batch->Validate());
-      batchStart = std::exchange(batchEnd, batchEnd + batch->length());
+    try {
+      if (row < batchStart || row >= groupEnd)
+        openGroup(std::ranges::upper_bound(groupStarts, row) - groupStarts.begin() - 1);
+      while (row >= batchEnd) {
+        batch = nullptr;
+        if (decoded.empty() && !decodeBatch())
+          throw std::runtime_error("it has fewer rows than it says");
+        batch = std::move(decoded.front());
+        decoded.pop_front();
+        batchStart = std::exchange(batchEnd, batchEnd + batch->length());
+      }
+    } catch (...) {
+      groupEnd = 0; // So that the group is opened afresh.
+      throw;
     }
-    batches = std::move(source);
     return row - batchStart;
+  }
+
+  /// False at the end of the group.
+  bool decodeBatch() {
+    std::shared_ptr<arrow::RecordBatch> next = batches ? take(batches->Next()) : nullptr;
+    if (!next) {
+      batches = nullptr;
+      return false;
+    }
+    check(decoded.emplace_back(take(next->ToStructArray()))->Validate());
+    return true;
   }
 
   void openGroup(int group) {
@@ -135,9 +151,13 @@ struct Table {
     int64_t rowBytes = std::max<int64_t>(bytes / about->num_rows(), 1);
     reader->set_batch_size(std::clamp<int64_t>(kBufferBytes / rowBytes, 1, kMostBatchRows));
     batches = nullptr;
+    decoded.clear();
     batches = take(reader->GetRecordBatchReader({group}, leaves));
     batchStart = batchEnd = groupStarts[group];
     groupEnd = groupStarts[group + 1];
+    if (bytes <= kSmallGroupBytes && about->num_rows() <= kSmallGroupRows)
+      while (decodeBatch()) {
+      }
   }
 
   std::unique_ptr<parquet::arrow::FileReader> reader;
@@ -151,6 +171,8 @@ struct Table {
 
   std::unique_ptr<arrow::RecordBatchReader> batches;
   std::shared_ptr<arrow::StructArray> batch;
+  /// Those that follow it.
+  std::deque<std::shared_ptr<arrow::StructArray>> decoded;
   int64_t batchStart = 0, batchEnd = 0, groupEnd = 0;
   std::string json;
 };
