@@ -6,6 +6,7 @@
 #include "runtime/support/Error.h"
 
 #include <bit>
+#include <iostream>
 #include <numeric>
 #include <utility>
 
@@ -25,6 +26,8 @@ constexpr int64_t kLeastWindowBytes = 16 << 20;
 
 /// What a rank keeps ready, to last while a window is read.
 constexpr int64_t kTokensAhead = 1 << 20, kMostBatchesAhead = 1024;
+/// Each needs room to decode a file and to tokenise, so a rank's lanes share them.
+constexpr size_t kMostThreads = 2;
 
 /// Also cuts `range` into segments for them.
 int64_t planLanes(StreamRange &range, const BatchOptions &options) {
@@ -71,23 +74,22 @@ public:
   }
 
   bool next(Batch &batch) override {
-    for (int64_t lane = 0; feeds.size() < position.lanes.size(); ++lane)
-      if (position.lanes.contains(lane))
-        startFeed(lane);
+    if (!feeds)
+      startFeeds();
     batch.clear(options.rows, options.length);
     bool hasRows = false;
     for (int64_t rank = 0; rank < options.rank.count; ++rank) {
-      auto feed = feeds.find((position.microBatches + rank) % lanes);
-      if (feed == feeds.end())
+      int64_t lane = (position.microBatches + rank) % lanes;
+      if (!position.lanes.contains(lane))
         continue;
-      Delivery delivery = feed->second.take();
-      position.lanes[feed->first] = delivery.after;
+      Delivery delivery = feeds->take(lane);
+      position.lanes[lane] = delivery.after;
       hasRows = hasRows || delivery.rows > 0;
       if (rank == options.rank.index)
         fill(batch, delivery);
     }
     position.microBatches += options.rank.count;
-    range.collection->warnings.print(console);
+    printWarnings();
     if (int64_t before = std::exchange(epoch, findEpoch()); epoch > before && options.onEpoch)
       options.onEpoch(before, epoch);
     return hasRows;
@@ -122,11 +124,21 @@ private:
     return start;
   }
 
+  /// Ranks that lie a multiple of this apart read the same lanes.
+  int64_t getStride() const { return std::gcd(lanes, options.rank.count); }
+
+  /// Only the leader's console is heard, so the first rank of any other lanes speaks for itself.
+  void printWarnings() {
+    Console own(std::cerr, std::cerr);
+    if (options.rank.index < getStride())
+      range.collection->warnings.print(options.rank.index == 0 ? console : own);
+  }
+
   /// Keeps only this rank's lanes.
   void moveTo(const StreamPosition &to) {
-    feeds.clear();
+    feeds.reset();
     position = {plan, to.microBatches};
-    int64_t stride = std::gcd(lanes, options.rank.count);
+    int64_t stride = getStride();
     for (int64_t lane = (to.microBatches + options.rank.index) % stride; lane < lanes;
          lane += stride) {
       if (!to.lanes.contains(lane))
@@ -155,21 +167,28 @@ private:
                   .tokens = buffer * kTokensPerDocument / sharers});
   }
 
-  void startFeed(int64_t number) {
+  std::function<Delivery()> createProducer(int64_t number) const {
     std::shared_ptr<Lane> lane = createLane(number);
     lane->seek(position.lanes.at(number));
     int64_t base = position.microBatches;
     int64_t first = base + (number + lanes - base % lanes) % lanes;
-    auto produce = [this, lane, base, next = first]() mutable {
+    return [this, lane, base, next = first]() mutable {
       int64_t microBatch = std::exchange(next, next + lanes);
       return deliver(*lane, microBatch, (microBatch - base) % options.rank.count);
     };
-    int64_t ahead = std::min(kTokensAhead / (options.rows * options.length), kMostBatchesAhead);
-    ahead = std::max(ahead, 2 * options.batchesInStep);
-    feeds.try_emplace(number, produce, std::max<int64_t>(ahead * options.rank.count / lanes, 2));
   }
 
-  /// On a lane's thread.
+  void startFeeds() {
+    Prefetcher<Delivery>::Producers producers;
+    for (const auto &[lane, place] : position.lanes)
+      producers[lane] = createProducer(lane);
+    int64_t ahead = std::min(kTokensAhead / (options.rows * options.length), kMostBatchesAhead);
+    ahead = std::max(ahead, 2 * options.batchesInStep);
+    feeds.emplace(std::move(producers), std::max<int64_t>(ahead * options.rank.count / lanes, 2),
+                  kMostThreads);
+  }
+
+  /// On one of the prefetcher's threads.
   Delivery deliver(Lane &lane, int64_t microBatch, int64_t rank) const {
     Delivery delivery;
     for (int64_t wanted = std::min(options.rows, mostRows - microBatch * options.rows);
@@ -206,7 +225,7 @@ private:
   StreamPosition position;
   int64_t epoch = 0;
   /// By lane. They start with the first `next`, and are last because they use the rest.
-  std::map<int64_t, Prefetcher<Delivery>> feeds;
+  std::optional<Prefetcher<Delivery>> feeds;
 };
 
 } // namespace

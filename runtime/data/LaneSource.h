@@ -6,7 +6,7 @@
 namespace eve::runtime {
 
 /// Micro-batch m comes from lane m mod L, whatever the number of ranks. A rank reads only the lanes
-/// that its own micro-batches come from, each on a thread. Only the random order has several.
+/// that its own micro-batches come from, ahead of time. Only the random order has several.
 /// One pass ends after `mostRows`. A saved position must come from data of the same `fingerprint`.
 std::unique_ptr<BatchSource> createLaneSource(StreamRange range, const BatchOptions &options,
                                               int64_t mostRows, const std::string &fingerprint,

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import random
+import re
 import struct
 import subprocess
 import unittest
@@ -68,6 +69,23 @@ class Ranks(StreamTestCase):
         self.assertSameLosses(alone, self.train("pair", *flags, "--grad-accum=1", "--nproc=2"))
         losses = [evaluate(small_moe(), alone, data, f"--nproc={ranks}") for ranks in (1, 2)]
         self.assertAlmostEqual(*losses, delta=1e-5)
+
+    def test_a_bad_record_that_one_rank_meets_stops_both_or_is_told_of(self):
+        # The check before step 1 does not reach the second file.
+        self.write("data/a.gz", gzip.compress(as_records(["ab " * 100] * 9000)))
+        self.write("data/b.gz", gzip.compress(as_records(make_documents(30)) + b'{"text": }\n'))
+        flags = ["--data", self.folder / "data", "--nproc=2", "--data-lanes=2", "--max-steps=12"]
+        flags += ["--shuffle-buffer=2"]
+        ranks = set()
+        for seed in 0, 3:
+            self.train(f"parts{seed}", *flags, f"--seed={seed}", status=1)
+            self.assertRegex(self.said.stderr, r"(?s)stopping after step [1-9].*b\.gz:31")
+            ranks.add("rank 1:" in self.said.stderr)
+            parts = self.train(f"parts{seed}", "--resume", "--nproc=2", "--skip-bad-records")
+            self.assertEqual(len(re.findall(r"skipping .*b\.gz:31", self.said.stderr)), 1)
+            whole = self.train(f"whole{seed}", *flags, f"--seed={seed}", "--skip-bad-records")
+            self.assertSameBits(whole, parts)
+        self.assertEqual(len(ranks), 2, "each rank must meet it under one of the seeds")
 
     def test_blank_documents_end_all_ranks(self):
         data = self.write("blank.jsonl", as_records(["", " \n"]))

@@ -3,6 +3,7 @@ eve_add_unit_test(DataTests
   ../support/Harness.cpp
   ../support/SystemCalls.cpp
   DataTest.cpp
+  PrefetcherTest.cpp
   RowsTest.cpp
   Samples.cpp
   StreamRunTest.cpp
