@@ -156,14 +156,14 @@ std::optional<TorchView> readTensor(const Pickled &object) {
   return call ? std::optional(readView(*call)) : std::nullopt;
 }
 
-const Pickled *findStateDict(const Pickled &root) {
+const Pickled *findStateDict(const Pickled *root) {
   constexpr size_t kMostSearched = 100;
-  std::map<std::string_view, const Pickled *> entries = getEntries(root);
+  std::map<std::string_view, const Pickled *> entries = getEntries(*root);
   for (std::string_view key : kModelKeys)
     if (entries.contains(key) && holdsTensors(*entries[key]))
       return entries[key];
-  if (holdsTensors(root))
-    return &root;
+  if (holdsTensors(*root))
+    return root;
   std::vector<std::string> candidates;
   for (auto [key, value] : entries)
     if (entries.size() <= kMostSearched && holdsTensors(*value))
@@ -179,7 +179,7 @@ const Pickled *findStateDict(const Pickled &root) {
 
 std::map<std::string, TorchView> readStateDict(const Pickled &root) {
   std::map<std::string, TorchView> views;
-  for (auto [name, value] : getEntries(*findStateDict(root)))
+  for (auto [name, value] : getEntries(*findStateDict(&root)))
     if (std::optional<TorchView> view = readTensor(*value))
       views.emplace(name, *view);
   return views;

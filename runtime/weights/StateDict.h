@@ -27,7 +27,7 @@ std::map<std::string_view, const Pickled *> getEntries(const Pickled &dictionary
 std::optional<TorchView> readTensor(const Pickled &object);
 
 /// `root` is a state dict, or a checkpoint that holds one. Anything else is refused.
-const Pickled *findStateDict(const Pickled &root);
+const Pickled *findStateDict(const Pickled *root);
 std::map<std::string, TorchView> readStateDict(const Pickled &root);
 
 /// The size of one element of each storage that the pickle refers to, by key.

@@ -76,7 +76,7 @@ Views readOptimizer(const Pickled &optimizer, TorchTraining &training) {
 }
 
 void readModel(const Pickled &root, TorchTraining &training) {
-  const std::vector<const Pickled *> &items = findStateDict(root)->items;
+  const std::vector<const Pickled *> &items = findStateDict(&root)->items;
   for (size_t key = 0; key < items.size(); key += 2)
     if (std::optional<TorchView> view = readTensor(*items[key + 1]))
       training.weights.push_back({std::string(items[key]->text), view->tensor.shape});
