@@ -1,9 +1,11 @@
 #include "compiler/driver/Ledger.h"
 
+#include "compiler/analysis/Accesses.h"
 #include "compiler/analysis/Arithmetic.h"
 #include "compiler/analysis/Backward.h"
 #include "compiler/analysis/Layouts.h"
 #include "compiler/analysis/Lifetimes.h"
+#include "compiler/sharding/experts/Exchange.h"
 #include "runtime/program/Abi.h"
 
 using namespace mlir;
@@ -40,26 +42,67 @@ static int64_t countTouched(Value tensor) {
   return all;
 }
 
-static int64_t countMovedBytes(plan::KernelOp kernel) {
-  Operation *op = kernel.getComputation();
-  int64_t bytes = 0;
-  for (ValueRange tensors : {ValueRange(op->getOperands()), ValueRange(op->getResults())})
-    for (Value tensor : tensors)
-      bytes += countTouched(tensor) * getLayout(tensor).getElementBytes();
-  return bytes;
-}
+namespace {
 
-static Cost countLaunch(plan::LaunchOp launch, plan::KernelOp kernel, int64_t times,
-                        std::optional<Roof> roof) {
-  int64_t runs = times * launch.getInstanceCount();
-  double flops = static_cast<double>(runs) * countFlops(kernel.getComputation());
-  Cost cost{.launches = times, .movedBytes = runs * countMovedBytes(kernel)};
-  (isRecomputed(launch.getLoc()) ? cost.repeatedFlops : cost.flops) = flops;
-  if (roof)
-    cost.seconds =
-        std::max(flops / roof->flops, static_cast<double>(cost.movedBytes) / roof->bytes);
-  return cost;
-}
+/// The axis of a launch that has more room than it uses: a rank's share has room for the whole, and
+/// its experts for all ranks' rows.
+struct Spare {
+  StringRef axis;
+  int64_t factor = 1;
+
+  int64_t getFactor(Value tensor) const {
+    auto isSpare = [&](AxisAttr other) { return other.getName() == axis; };
+    return llvm::any_of(axesOf(tensor), isSpare) ? factor : 1;
+  }
+};
+
+class LaunchCounter {
+public:
+  LaunchCounter(const SymbolTable &symbols, const runtime::Place &mesh, std::optional<Roof> roof)
+      : symbols(symbols), mesh(mesh), roof(roof) {}
+
+  Cost count(plan::LaunchOp launch, int64_t times) const {
+    Operation *op = symbols.lookup<plan::KernelOp>(launch.getKernel()).getComputation();
+    Spare spare = findSpare(launch, op);
+    int64_t runs = times * launch.getInstanceCount();
+    Cost cost{.launches = times};
+    for (ValueRange tensors : {ValueRange(op->getOperands()), ValueRange(op->getResults())})
+      for (Value tensor : tensors)
+        cost.movedBytes += runs * countTouched(tensor) * getLayout(tensor).getElementBytes() /
+                           spare.getFactor(tensor);
+    double flops = static_cast<double>(runs) * countFlops(op);
+    if (flops > 0)
+      flops /= static_cast<double>(spare.getFactor(op->getOperand(0)));
+    (isRecomputed(launch.getLoc()) ? cost.repeatedFlops : cost.flops) = flops;
+    if (roof)
+      cost.seconds =
+          std::max(flops / roof->flops, static_cast<double>(cost.movedBytes) / roof->bytes);
+    return cost;
+  }
+
+private:
+  Spare findSpare(plan::LaunchOp launch, Operation *op) const {
+    auto fusion = dyn_cast<FusionOp>(op);
+    if (fusion && fusion.getExtent()) {
+      Memory extent = getMemory(launch.getInputs()[fusion.getInputs().size()]);
+      if (auto name = dyn_cast<Attribute>(extent)) {
+        auto length = symbols.lookup<VariableOp>(cast<StringAttr>(name));
+        if (std::optional<StringRef> whole = length.getMeasures()) {
+          Group replicas = symbols.lookup<VariableOp>(*whole).getReplicas();
+          return {fusion.getRows().front().getName(),
+                  mesh.getSize(static_cast<runtime::Group>(replicas))};
+        }
+      }
+    }
+    return {sharding::kArrivalAxis, mesh.ep};
+  }
+
+  const SymbolTable &symbols;
+  const runtime::Place &mesh;
+  std::optional<Roof> roof;
+};
+
+} // namespace
 
 Ledger countCosts(ModuleOp plan, const runtime::Place &mesh, int64_t microSteps,
                   std::optional<Roof> roof) {
@@ -71,8 +114,7 @@ Ledger countCosts(ModuleOp plan, const runtime::Place &mesh, int64_t microSteps,
   auto addEntry = [&](StringRef name, int64_t times) {
     auto entry = symbols.lookup<plan::EntryOp>(name);
     for (plan::LaunchOp launch : entry.getOps<plan::LaunchOp>())
-      getCost(launch) +=
-          countLaunch(launch, symbols.lookup<plan::KernelOp>(launch.getKernel()), times, roof);
+      getCost(launch) += LaunchCounter(symbols, mesh, roof).count(launch, times);
     for (plan::CollectiveOp op : entry.getOps<plan::CollectiveOp>())
       if (mesh.getSize(static_cast<runtime::Group>(op.getGroup())) > 1)
         getCost(op).collectives += op.getOnlyWhenLast() ? 1 : times;

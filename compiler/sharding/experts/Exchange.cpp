@@ -6,7 +6,7 @@ namespace eve::sharding {
 
 Exchange::Exchange(RankBuilder &builder, RouteOp route)
     : b(builder), row(route.getRow()),
-      arrival(b.getAttr<AxisAttr>("%arrival", b.getMembers().getSize() * row.getSize())),
+      arrival(b.getAttr<AxisAttr>(kArrivalAxis, b.getMembers().getSize() * row.getSize())),
       allEnds(b.gatherFromAll(route.getEnds())) {
   // Where each expert's rows would end if one rank had all the experts.
   Value totals;

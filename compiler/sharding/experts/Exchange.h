@@ -4,6 +4,9 @@
 
 namespace eve::sharding {
 
+/// Of the rows that come to a rank's experts. It has room for all that the ranks could send.
+inline constexpr llvm::StringLiteral kArrivalAxis = "%arrival";
+
 /// Builds the ops that take one route's rows to their experts and back, and that tell a rank about
 /// the rows that came.
 class Exchange {
