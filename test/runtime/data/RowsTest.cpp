@@ -227,7 +227,7 @@ TEST_F(Records, PackedOnesShareARowAndKeepTheirTargets) {
 }
 
 TEST_F(Records, AFaultIsNamedWithItsLine) {
-  for (auto [record, message] : std::map<std::string, std::string>{
+  for (const auto &[record, message] : std::map<std::string, std::string>{
            {R"({"a": [1])", "is not JSON"},
            {R"({"a": [1], "x": "\ud83d"})", "surrogate"},
            {"[1]", "is a JSON array"},

@@ -133,8 +133,8 @@ TEST(Nccl, SendsMeetTheirReceivesInOrder) {
   auto body = [](Rank &r) {
     groupStart();
     for (int peer = 0; peer < 2; ++peer) {
-      receive(r.y + 3 * peer, 1, kF32, peer, r.world, r.stream);
-      receive(r.y + 3 * peer + 1, 2, kF32, peer, r.world, r.stream);
+      receive(r.y + int64_t{3} * peer, 1, kF32, peer, r.world, r.stream);
+      receive(r.y + int64_t{3} * peer + 1, 2, kF32, peer, r.world, r.stream);
       send(r.x + 2, 1, kF32, peer, r.world, r.stream);
       send(r.x, 2, kF32, peer, r.world, r.stream);
     }
