@@ -50,7 +50,7 @@ class Checkpoints(CudaCase):
 
 class SteadyStep(CudaCase):
     def test_allocates_nothing_and_never_leaves_the_card_idle(self):
-        steps, graphs_in_a_step = 8, 3
+        steps, graphs_in_a_step = 8, 5  # Forward and backward twice, and the update.
         flags = (f"--max-steps={steps}", "--grad-accum=2")
         sizes = {"n_embd": 16, "n_head": 2, "ffn_size": 8, "vocab_size": 16}
         sizes |= {"block_size": 8, "batch_size": 2}
@@ -63,6 +63,6 @@ class SteadyStep(CudaCase):
         steady = timeline[launches[0] : launches[-1]]
         self.assertLessEqual({call["kind"] for call in steady}, {"graph_launch", "copy", "wait"})
         self.assertNotIn(0, [call["pending"] for call in steady if call["kind"] == "wait"])
-        firsts, lasts = launches[::graphs_in_a_step], launches[2::graphs_in_a_step]
+        firsts, lasts = launches[::graphs_in_a_step], launches[4::graphs_in_a_step]
         for first, last in zip(firsts, lasts, strict=True):
             self.assertNotIn("wait", [call["kind"] for call in timeline[first:last]])
