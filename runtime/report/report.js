@@ -167,6 +167,7 @@ function addChart(title, wanted, { className = "", canLog = false } = {}) {
     };
   }
   find("#charts").append(make("figure", `card ${className}`, head, plot));
+  drawPlot(plot, lines, isLog); // The observer waits for a frame, which a hidden tab never gets.
   new ResizeObserver(() => drawPlot(plot, lines, isLog)).observe(plot);
 }
 
