@@ -1,8 +1,13 @@
+# For tests that run the executable's commands on a small hand-written program.
+add_library(EveTestHarness OBJECT support/Bigram.cpp support/Harness.cpp support/SystemCalls.cpp)
+target_link_libraries(EveTestHarness PUBLIC EveRuntime GTest::gmock nlohmann_json::nlohmann_json)
+target_compile_options(EveTestHarness PRIVATE ${EVE_WARNINGS}
+                       PUBLIC -O0) # Optimising GoogleTest's macros is slow.
+# For support/SystemCalls.h.
+target_link_options(EveTestHarness INTERFACE LINKER:--wrap=write,--wrap=fsync,--wrap=rename)
+
 eve_add_unit_test(RuntimeTests
-  support/Bigram.cpp
-  support/Harness.cpp
   support/Ranks.cpp
-  support/SystemCalls.cpp
   CollectivesTest.cpp
   CommandLineTest.cpp
   DeviceTest.cpp
@@ -12,12 +17,9 @@ eve_add_unit_test(RuntimeTests
   TeamTest.cpp
   TrainTest.cpp
   WeightsTest.cpp
-  LINK EveRuntime nlohmann_json::nlohmann_json
+  LINK EveTestHarness
 )
 target_compile_definitions(RuntimeTests PRIVATE EVE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_compile_options(RuntimeTests PRIVATE -O0) # Optimising GoogleTest's macros is slow.
-# For support/SystemCalls.h.
-target_link_options(RuntimeTests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap=rename)
 
 add_subdirectory(cluster)
 add_subdirectory(cuda)
